@@ -1,0 +1,1 @@
+"""The edge: files, git, n8n, the clock and the environment."""

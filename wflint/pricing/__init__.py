@@ -1,0 +1,1 @@
+"""The catalog, model resolution and the one cost function."""
