@@ -1,0 +1,1 @@
+"""The one entry for every command and the Python API."""

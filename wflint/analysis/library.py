@@ -1,0 +1,19 @@
+"""Where sub-workflows are looked up."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from wflint.workflow.model import Workflow
+
+# Gives the workflows with this id, and those without any id that have this name.
+Library = Callable[[str, str | None], Sequence[Workflow]]
+
+
+def library_of(workflows: Iterable[Workflow]) -> Library:
+    by_id: dict[str, list[Workflow]] = {}
+    by_name: dict[str | None, list[Workflow]] = {}
+    for workflow in workflows:
+        if workflow.id is None:
+            by_name.setdefault(workflow.name, []).append(workflow)
+        else:
+            by_id.setdefault(workflow.id, []).append(workflow)
+    return lambda workflow_id, name: by_id.get(workflow_id) or by_name.get(name, ())

@@ -1,0 +1,183 @@
+"""What is known of a value.
+
+Known values are plain JSON: `str`, numbers, `bool`, `None`, `list` and `dict`. A list or dict may hold
+any other value. A list of unknown length holds a `Repeat`; a dict with further, unknown fields holds an
+`Unknown` under the key `REST`.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from wflint.quantity import ONE, Quantity, exactly, total
+
+Value = Any
+Shape = Literal["any", "text", "number", "boolean", "time", "object", "binary"]
+REST = "\0rest"
+
+
+class _Undefined:
+    def __repr__(self) -> str:
+        return "undefined"
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __reduce__(self) -> str:
+        return "UNDEFINED"
+
+
+UNDEFINED = _Undefined()
+
+
+class Unknown(NamedTuple):
+    """Data that exists only at run time."""
+
+    node: str  # where it arises
+    sized_by: str = "item-tokens"  # the assumption that sizes the whole of it
+    path: tuple[str, ...] = ()  # the field of that whole
+    shape: Shape = "any"
+    size: Quantity | None = None  # tokens of the whole, where the workflow tells them
+    pinned: Any = None  # an example of this very field
+    escaped: bool = False  # made safe to stand inside JSON quotes
+
+
+class Text(NamedTuple):
+    """A string with holes: its parts are `str` and the other types here."""
+
+    parts: tuple[Value, ...]
+
+
+class Repeat(NamedTuple):
+    """Several values like this one, in a list or in a text."""
+
+    times: Quantity
+    value: Value
+
+
+class Choice(NamedTuple):
+    """One of these, decided at run time."""
+
+    options: tuple[Value, ...]
+
+
+class Json(NamedTuple):
+    """The text that `JSON.stringify` makes of a value that is not wholly known."""
+
+    value: Value
+    indent: int = 0
+
+
+class Clipped(NamedTuple):
+    """At most so many characters of a text."""
+
+    text: Value
+    characters: int
+
+
+ABSTRACT = (Unknown, Text, Repeat, Choice, Json, Clipped)
+_MOST_OPTIONS = 8
+
+
+def either(options: Iterable[Value]) -> Value:
+    """A `Choice`, or the value itself when all options are the same."""
+    distinct: list[Value] = []
+    for option in options:
+        for value in option.options if type(option) is Choice else (option,):
+            if not any(_same(value, seen) for seen in distinct):
+                distinct.append(value)
+    if len(distinct) > _MOST_OPTIONS:  # the longest texts matter most
+        distinct.sort(key=lambda value: -len(value) if type(value) is str else -1e9)
+        del distinct[_MOST_OPTIONS:]
+    return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct))
+
+
+def _same(left: Value, right: Value) -> bool:
+    if left is right:
+        return True
+    kind = type(left)
+    if kind is not type(right):
+        return False
+    if kind is Unknown:
+        return bool(left[:4] == right[:4] and left.size is right.size)
+    return kind in (str, int, float) and left == right
+
+
+def concat(parts: Iterable[Value]) -> Value:
+    """Join texts; the result is a `str` when all of them are."""
+    joined: list[Value] = []
+    run: list[str] = []
+    for part in parts:
+        if type(part) is str:
+            run.append(part)
+            continue
+        for piece in part.parts if type(part) is Text else (part,):
+            if type(piece) is str:
+                run.append(piece)
+            else:
+                if any(run):
+                    joined.append("".join(run))
+                run.clear()
+                joined.append(piece)
+    if not joined:
+        return "".join(run)
+    if any(run):
+        joined.append("".join(run))
+    return Text(tuple(joined))
+
+
+def is_fixed(values: list[Value]) -> bool:
+    """Whether a list's length is known."""
+    return Repeat not in map(type, values)
+
+
+def length(values: list[Value]) -> Quantity:
+    repeats = [value.times for value in values if type(value) is Repeat]
+    single = len(values) - len(repeats)
+    return total([*repeats, exactly(single)] if single else repeats)
+
+
+def entries(values: list[Value]) -> Iterator[tuple[Quantity, Value]]:
+    """Each entry of a list, with how many of it there are."""
+    for value in values:
+        yield (value.times, value.value) if type(value) is Repeat else (ONE, value)
+
+
+def repeated(times: Quantity, value: Value) -> Value:
+    """An entry for a list."""
+    if times is ONE:
+        return value
+    return Repeat(times.times(value.times), value.value) if type(value) is Repeat else Repeat(times, value)
+
+
+def pieces(value: Value) -> Iterator[Value]:
+    """The known strings and the `Unknown`s inside a value, in reading order, each shared part once."""
+    todo, seen = [value], set()
+    while todo:
+        value = todo.pop()
+        kind = type(value)
+        if kind is str or kind is Unknown:
+            yield value
+        elif id(value) not in seen:
+            seen.add(id(value))
+            if kind is Text or kind is Choice:
+                todo += reversed(value[0])
+            elif kind is list or kind is dict:
+                todo += reversed(value.values() if kind is dict else value)
+            elif kind in ABSTRACT:
+                todo.append(value.text if kind is Clipped else value.value)
+
+
+def unknowns(value: Value) -> Iterator[Unknown]:
+    return (piece for piece in pieces(value) if type(piece) is Unknown)
+
+
+def known_text(value: Value) -> str:
+    """The fixed text of a value, its holes left out."""
+    return value if type(value) is str else "".join(piece for piece in pieces(value) if type(piece) is str)
+
+
+def likeliest(value: Value) -> Value:
+    """A `Choice`'s first option that is not empty; any other value as it is."""
+    if type(value) is not Choice:
+        return value
+    return next((option for option in value.options if option), value.options[0])

@@ -1,0 +1,1 @@
+"""The walk: branches, loops, retries and sub-workflows."""

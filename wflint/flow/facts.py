@@ -1,0 +1,40 @@
+"""What a walk learns of a workflow beside its calls."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from wflint.quantity import Quantity
+from wflint.workflow.model import Edge, Node, Workflow
+
+
+class Traffic(NamedTuple):
+    """What passes an edge or enters a node in one execution."""
+
+    runs: Quantity
+    items: Quantity  # over all runs
+    size: Quantity  # in one run
+
+
+class Cycle(NamedTuple):
+    workflow: Workflow
+    nodes: tuple[str, ...]  # its entry first
+    bound: Literal["list", "counter", "person", "assumed", "none"]  # "assumed": config sets `cycle-passes`
+    counter_like: bool = False  # it tests a run-time number or flag that may well bound it
+    recursive: bool = False  # a sub-workflow that calls itself; `nodes` holds the calling node
+
+
+class Callee(NamedTuple):
+    caller: Workflow
+    node: Node
+    reference: str  # the id, or the name that the editor showed
+    workflow: Workflow | None  # None when it cannot be found
+
+
+class Facts(NamedTuple):
+    """Of one trigger's run. Only nodes that lead to a step are sure to appear."""
+
+    nodes: Mapping[str, Traffic]
+    edges: Mapping[Edge, Traffic]
+    cycles: tuple[Cycle, ...]  # sub-workflows' too
+    callees: tuple[Callee, ...]  # at any depth
+    rejoins: Mapping[str, tuple[Edge, ...]]  # nodes that run again because these edges all fire

@@ -1,0 +1,1 @@
+"""All knowledge of node types: defaults by version, effect on items, LLM calls."""

@@ -1,0 +1,161 @@
+"""Three numbers and where they come from."""
+
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import Literal, NamedTuple
+
+Source = Literal["default", "config", "calibration", "pinned"]
+
+
+class Assumed(NamedTuple):
+    """One use of a named assumption."""
+
+    key: str
+    value: float
+    high: float
+    source: Source
+    workflow: str
+    node: str | None
+
+
+class Derived(NamedTuple):
+    """A number that the workflow states, or that was worked out from `basis`."""
+
+    value: float
+    unit: str
+    node: str | None
+    basis: tuple["Trace", ...] = ()
+
+
+class Product(NamedTuple):
+    left: "Trace"
+    right: "Trace"
+
+
+Trace = Assumed | Derived | Product | None
+
+
+class Quantity(NamedTuple):
+    """`high` is infinite when nothing bounds it."""
+
+    low: float
+    expected: float
+    high: float
+    trace: Trace = None
+
+    def times(self, other: "Quantity") -> "Quantity":
+        if other is ONE:
+            return self
+        if self is ONE:
+            return other
+        low, expected, high, trace = self
+        return Quantity(
+            low * other.low,
+            expected * other.expected,
+            high * other.high if high and other.high else 0,  # never zero times infinity
+            Product(trace, other.trace) if trace and other.trace else trace or other.trace,
+        )
+
+    def plus(self, other: "Quantity") -> "Quantity":
+        if other is ZERO:
+            return self
+        if self is ZERO:
+            return other
+        return derive(
+            self.low + other.low, self.expected + other.expected, self.high + other.high, self, other
+        )
+
+    def scaled(self, factor: float) -> "Quantity":
+        return self if factor == 1 else self.times(Quantity(factor, factor, factor))
+
+    def shifted(self, amount: float) -> "Quantity":
+        """With `amount` added, but not below zero."""
+        if not amount:
+            return self
+        low, expected, high, _ = self
+        return derive(max(0, low + amount), max(0, expected + amount), max(0, high + amount), self)
+
+    def at_most(self, limit: float) -> "Quantity":
+        if self.high <= limit:
+            return self
+        if self.expected <= limit:
+            return Quantity(min(self.low, limit), self.expected, limit, self.trace)
+        return derive(min(self.low, limit), limit, limit, self)
+
+    def up_to(self, high: float) -> "Quantity":
+        """With its top at a limit that the workflow or the model sets, above or below the assumed one."""
+        return self._replace(high=inf).at_most(high)
+
+    def optional(self) -> "Quantity":
+        return Quantity(0, self.expected, self.high, self.trace) if self.low else self
+
+    def named(self, unit: str, node: str | None = None) -> "Quantity":
+        """As one factor of an explanation."""
+        return Quantity(self.low, self.expected, self.high, Derived(self.expected, unit, node, (self.trace,)))
+
+    def assumptions(self) -> list[Assumed]:
+        return assumptions_in([self.trace])
+
+    def factors(self) -> Iterator[Assumed | Derived]:
+        """Numbers whose product is `expected`, ones left out."""
+        todo, rest = [self.trace], self.expected
+        while todo:
+            trace = todo.pop()
+            if isinstance(trace, Product):
+                todo += [trace.right, trace.left]
+            elif trace is not None and trace.value != 1:
+                rest = rest / trace.value if trace.value else 1
+                yield trace
+        if abs(rest - 1) > 1e-9:
+            yield Derived(rest, "", None)
+
+
+ZERO = Quantity(0, 0, 0)
+ONE = Quantity(1, 1, 1)
+
+
+def exactly(value: float, unit: str = "", node: str | None = None) -> Quantity:
+    if value == 1:
+        return ONE
+    return Quantity(value, value, value, Derived(value, unit, node) if unit else None)
+
+
+def derive(low: float, expected: float, high: float, *basis: Quantity) -> Quantity:
+    """New numbers that rest on the assumptions of `basis`."""
+    traces = tuple([quantity.trace for quantity in basis if quantity.trace])
+    return Quantity(low, expected, high, Derived(expected, "", None, traces) if traces else None)
+
+
+def total(quantities: Iterable[Quantity]) -> Quantity:
+    parts = list(quantities)
+    if len(parts) < 2:
+        return parts[0] if parts else ZERO
+    lows, expecteds, highs, _ = zip(*parts, strict=True)
+    return derive(sum(lows), sum(expecteds), sum(highs), *parts)
+
+
+def largest(quantities: Iterable[Quantity]) -> Quantity:
+    """One of several, not known which: expected to be the largest."""
+    parts = list(quantities)
+    if len(parts) < 2:
+        return parts[0] if parts else ZERO
+    lows, expecteds, highs, _ = zip(*parts, strict=True)
+    return derive(min(lows), max(expecteds), max(highs), *parts)
+
+
+def assumptions_in(traces: Iterable[Trace]) -> list[Assumed]:
+    """Traces share their parts, so each is visited once however many paths lead to it."""
+    found: dict[Assumed, None] = {}
+    seen: set[int] = set()
+    roots = list(traces)
+    todo = roots[::-1]
+    while todo:
+        trace = todo.pop()
+        if trace is None or id(trace) in seen:
+            continue
+        seen.add(id(trace))
+        if isinstance(trace, Assumed):
+            found[trace] = None
+        else:
+            todo += reversed(trace.basis if isinstance(trace, Derived) else trace)
+    return list(found)

@@ -1,0 +1,97 @@
+"""What the user has set, and which of it applies to one workflow."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any, Literal, NamedTuple
+
+from wflint.assumptions import definition
+from wflint.quantity import Assumed, Quantity, Source
+
+Severity = Literal["error", "warning", "info"]
+Level = Literal["error", "warning", "info", "off"]
+_NOTHING: Mapping[str, Any] = {}
+
+
+class Amount(NamedTuple):
+    """A value from config or calibration. One number sets both."""
+
+    expected: float
+    high: float
+
+
+class Table(NamedTuple):
+    """Values by their config key: assumptions, limits, budgets, `runs-per-day` and `usd-per-call`."""
+
+    values: Mapping[str, Amount] = _NOTHING
+    nodes: Mapping[str, Mapping[str, Amount]] = _NOTHING
+    rules: Mapping[str, Level] = _NOTHING
+
+
+class Settings(NamedTuple):
+    fail_on: Severity = "error"
+    gate: Literal["expected", "high"] = "expected"
+    everywhere: Table = Table()
+    workflows: tuple[tuple[str, Table], ...] = ()  # by name or path glob; later ones win
+    overrides: Table = Table()  # from the command line
+    measured: Mapping[str, Table] = _NOTHING  # calibration, by workflow id or else by name
+    models: Mapping[str, str] = _NOTHING  # what a deployment or proxy name really is
+    text_model: str | None = None  # price every text step on this model
+    days_per_month: float = 30
+    max_total_usd_per_day: float | None = None
+    max_increase_percent: float | None = None
+    max_increase_usd: float | None = None
+
+
+def matches(pattern: str, name: str, path: str) -> bool:
+    """Whether a `[workflows."pattern"]` table is about this workflow."""
+    return pattern in (name, path) or fnmatchcase(path, pattern) or fnmatchcase(name, pattern)
+
+
+class WorkflowSettings:
+    """The settings of one workflow. A node's own value wins, and config wins over calibration."""
+
+    def __init__(self, settings: Settings, name: str, path: str, workflow_id: str | None) -> None:
+        self._name = name
+        self._values: dict[str, Amount] = {}
+        self._nodes: dict[str, dict[str, Amount]] = {}
+        self.rules: dict[str, Level] = {}
+        own = [table for pattern, table in settings.workflows if matches(pattern, name, path)]
+        for table in (settings.everywhere, *own, settings.overrides):
+            self._values.update(table.values)
+            self.rules.update(table.rules)
+            for node, values in table.nodes.items():
+                self._nodes.setdefault(node, {}).update(values)
+        self._measured = settings.measured.get(workflow_id or name) or settings.measured.get(name)
+
+    def find(self, key: str, node: str | None = None) -> tuple[Amount, Source] | None:
+        if amount := self.on_node(key, node) or self._values.get(key):
+            return amount, "config"
+        if measured := self._measured:
+            amount = measured.nodes.get(node or "", _NOTHING).get(key) or measured.values.get(key)
+            if amount:
+                return amount, "calibration"
+        return None
+
+    def on_node(self, key: str, node: str | None) -> Amount | None:
+        """What config says of this very node, whatever it says of the workflow."""
+        return self._nodes[node].get(key) if node in self._nodes else None
+
+    def measured_on_node(self, key: str, node: str) -> Amount | None:
+        return self._measured.nodes.get(node, _NOTHING).get(key) if self._measured else None
+
+    def value(self, key: str, node: str | None = None) -> float | None:
+        """A limit, budget or price; None when unset."""
+        found = self.find(key, node)
+        return found[0].expected if found else None
+
+    def assume(
+        self, key: str, node: str | None, default: Quantity | None = None, source: Source = "default"
+    ) -> Quantity:
+        """The assumption `key` at `node`. `default` replaces the general one where the node tells more."""
+        general = default or definition(key)
+        assert general, key
+        low, expected, high = general[:3]
+        if found := self.find(key, node):
+            (expected, high), source = found
+            low = min(low, expected)
+        return Quantity(low, expected, high, Assumed(key, expected, high, source, self._name, node))

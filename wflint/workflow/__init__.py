@@ -1,0 +1,1 @@
+"""Typed nodes and connections, JSON paths and the graph."""

@@ -1,0 +1,100 @@
+"""A workflow as wflint holds it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+JsonPath = tuple[str | int, ...]
+
+
+class Node(NamedTuple):
+    name: str
+    kind: str  # the type without n8n's package: "set", "lc.agent"; community types stay whole
+    version: float
+    parameters: Mapping[str, Any]
+    raw: Mapping[str, Any]
+    place: int  # in the workflow's `nodes`
+    disabled: bool
+
+    def get(self, *path: str | int, default: Any = None) -> Any:
+        """A parameter as written, expressions and all."""
+        value: Any = self.parameters
+        for key in path:
+            if isinstance(value, dict):
+                value = value.get(key)
+            elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+                value = value[key]
+            else:
+                return default
+        return default if value is None else value
+
+    def rows(self, *path: str | int) -> list[dict[str, Any]]:
+        """A parameter that is a list of objects."""
+        rows = self.get(*path)
+        return [row if isinstance(row, dict) else {} for row in rows] if isinstance(rows, list) else []
+
+    def choice(self, *path: str | int, default: str = "") -> str:
+        """A parameter that picks a mode, resource or operation."""
+        value = self.get(*path)
+        return value.removeprefix("=") if isinstance(value, str) and value else default
+
+    @property
+    def position(self) -> tuple[float, float]:
+        match self.raw.get("position"):
+            case [int() | float() as x, int() | float() as y] if abs(x) < 1e9 and abs(y) < 1e9:
+                return x, y
+        return 0, 0
+
+    @property
+    def tries(self) -> int:
+        """How often n8n runs the node at most when it fails."""
+        if self.raw.get("retryOnFail") is not True:
+            return 1
+        tries = self.raw.get("maxTries")
+        return int(min(5, max(2, tries))) if isinstance(tries, int | float) and tries else 3
+
+
+class Edge(NamedTuple):
+    """A main connection."""
+
+    source: str
+    output: int
+    target: str
+    input: int
+
+
+class Workflow(NamedTuple):
+    path: str  # as shown to the user
+    project_path: str  # from the project's root, with forward slashes
+    json_path: JsonPath  # of the workflow within its file
+    name: str
+    id: str | None
+    raw: Mapping[str, Any]
+    all_nodes: Sequence[Node]
+    nodes: Mapping[str, Node]  # by name; of two with one name, n8n keeps the later
+    outgoing: Mapping[str, Sequence[Edge]]
+    incoming: Mapping[str, Sequence[Edge]]
+    sub_nodes: Mapping[str, Mapping[str, Sequence[Node]]]  # by owner, then by port, such as "ai_tool"
+    owners: Mapping[str, Sequence[Node]]  # the nodes that a sub-node is plugged into
+
+    @property
+    def key(self) -> tuple[str, JsonPath]:
+        return self.project_path, self.json_path
+
+    def plugged(self, node: Node, port: str) -> list[Node]:
+        """The enabled sub-nodes on a port, in the order of its inputs."""
+        ports = self.sub_nodes.get(node.name)
+        return [sub for sub in ports.get(port, ()) if not sub.disabled] if ports else []
+
+    def locate(self, node: Node | None = None, *path: str | int) -> "Location":
+        """`path` starts at the node's own JSON, so a parameter's begins with "parameters"."""
+        if node is None:
+            return Location(self.path, None, (*self.json_path, *path))
+        return Location(self.path, node.name, (*self.json_path, "nodes", node.place, *path))
+
+
+class Location(NamedTuple):
+    """A place in a file. Its line is worked out only for a finding."""
+
+    path: str
+    node: str | None
+    json_path: JsonPath
