@@ -90,7 +90,7 @@ MODELS = (
 )
 _FEATURED = ["gpt-4.1-mini", "gpt-4.1", "claude-sonnet-4-5", "gemini-2.5-flash"]
 CATALOG_FILE = serialise(
-    {"checked": TODAY, "sources": [SOURCE], "featured": _FEATURED},
+    {"checked": TODAY, "sources": [SOURCE], "featured": _FEATURED, "online_usd": 0.005},
     [model._replace(source=SOURCE) for model in MODELS],
     {("claude-sonnet-4-5-20250929", "anthropic"): "claude-sonnet-4-5"},
 )

@@ -5,6 +5,7 @@ for another name of the model with that id.
 """
 
 import json
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
@@ -17,8 +18,12 @@ FORMAT = 1
 
 class Snapshot:
     def __init__(self, content: bytes) -> None:
-        header, *self._lines = content.splitlines()
-        self.header: dict[str, Any] = json.loads(header)
+        """Raises ValueError for a file of another format, or one that was cut short or edited."""
+        self._content = content = content.replace(b"\r\n", b"\n") if b"\r" in content else content
+        self._body = content.index(b"\n") + 1
+        self.header: dict[str, Any] = json.loads(content[: self._body])
+        if (self.header["format"], self.header["bytes"]) != (FORMAT, len(content) - self._body):
+            raise ValueError("not a whole catalog of this format")
         self.checked = date.fromisoformat(self.header["checked"])
 
     def named(self, name: str) -> dict[str, Model]:
@@ -33,16 +38,31 @@ class Snapshot:
         return found
 
     def __iter__(self) -> Iterator[Model]:
-        for name, provider, fields in map(json.loads, self._lines):
+        for name, provider, fields in self._entries():
             if not isinstance(fields, str):
                 yield _decode(name, provider, fields)
 
+    def aliases(self) -> dict[tuple[str, str], str]:
+        return {(name, provider): it for name, provider, it in self._entries() if isinstance(it, str)}
+
+    def ids(self) -> list[str]:
+        """Every model's lower-case id, without the cost of parsing its line."""
+        return [name.decode() for name in re.findall(rb'\n\["([^"]+)","[^"]+",\{', self._content)]
+
+    def _entries(self) -> Iterator[Any]:
+        return map(json.loads, self._content[self._body :].splitlines())
+
     def _starting(self, key: list[str]) -> Iterator[Any]:
         prefix = _line(key)[:-1] + b","
-        at = bisect_left(self._lines, prefix)
-        while at < len(self._lines) and self._lines[at].startswith(prefix):
-            yield json.loads(self._lines[at])
-            at += 1
+        at = bisect_left(range(len(self._content)), prefix, lo=self._body, key=self._line_at)
+        while self._content.startswith(prefix, at):
+            line = self._line_at(at)
+            yield json.loads(line)
+            at += len(line)
+
+    def _line_at(self, offset: int) -> bytes:
+        content = self._content
+        return content[content.rfind(b"\n", 0, offset) + 1 : content.index(b"\n", offset) + 1]
 
 
 def serialise(
@@ -51,7 +71,8 @@ def serialise(
     """`aliases` gives the id that each (name, provider) stands for."""
     lines = [_line([model.id.lower(), model.provider, _encode(model)]) for model in models]
     lines += [_line([name.lower(), provider, target.lower()]) for (name, provider), target in aliases.items()]
-    return b"\n".join([_line({"format": FORMAT, **header}), *sorted(lines), b""])
+    body = b"".join(line + b"\n" for line in sorted(lines))
+    return _line({"format": FORMAT, **header, "bytes": len(body)}) + b"\n" + body
 
 
 def _line(value: object) -> bytes:

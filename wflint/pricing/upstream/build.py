@@ -1,0 +1,156 @@
+"""Merging the sources into one catalog file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+from wflint.pricing import names
+from wflint.pricing.model import Model
+from wflint.pricing.resolution import find
+from wflint.pricing.snapshot import Snapshot, serialise
+from wflint.pricing.upstream import genai, litellm
+from wflint.pricing.upstream.facts import Facts
+
+Key = tuple[str, str]  # provider and lower-case name
+_PRICE = ("rates", "tiers", "usd_per_request", "source")
+_TRAITS = ("context_tokens", "max_output_tokens", "can_think", "thinks_by_default", "tools", "vision")
+_GAPS = ("rates", "unit", "usd_per_unit", "usd_per_search", "batch_factor", "context_tokens")
+_LIVING_DAYS = 90  # a successor that would itself be reported as retiring is no help
+
+
+def build(genai_data: Any, litellm_data: Any, facts: Facts, today: date, sources: Sequence[str]) -> bytes:
+    """Malformed data raises ValueError, LookupError, TypeError or AttributeError."""
+    described = {(model.provider, model.id.lower()): model for model in litellm.models(litellm_data)}
+    listings: dict[Key, genai.Listing] = {}
+    for listing in genai.listings(genai_data):
+        for name in listing.spellings:
+            if name == listing.id.lower() or (listing.provider, name) not in listings:
+                listings[listing.provider, name] = listing
+    if not described or not listings:
+        raise ValueError(f"{genai.SOURCE if described else litellm.SOURCE} lists no models")
+    models = dict(_merged(described, listings, facts, today))
+    _complete(models, facts)
+    header = {"checked": today, "sources": list(sources), **facts.header}
+    draft = Snapshot(serialise(header, models.values(), {}))
+    on_gateway = {
+        (provider, names.plain(name)): name
+        for provider, name in sorted(models, key=lambda key: "." in key[1])  # gateways prefer dots
+        if provider in names.GATEWAYS and ":" not in name and not name.startswith("~")
+    }
+    models = {key: _with_living_successor(model, draft, on_gateway, today) for key, model in models.items()}
+    aliases = dict(_aliases(models, listings))
+    kept = (model for (provider, name), model in models.items() if (name, provider) not in aliases)
+    return serialise(header, kept, aliases)
+
+
+def is_priced(model: Model) -> bool:
+    return model.rates is not None or model.usd_per_unit is not None
+
+
+def _merged(
+    described: Mapping[Key, Model], listings: Mapping[Key, genai.Listing], facts: Facts, today: date
+) -> Iterator[tuple[Key, Model]]:
+    """The price is genai-prices' where it has one; the rest is LiteLLM's."""
+    for provider, name in dict.fromkeys([*described, *listings]):
+        model, listing = described.get((provider, name)), listings.get((provider, name))
+        end = facts.retirement(provider, name)
+        last_day = min(today, end.on - timedelta(days=1)) if end else today
+        priced = listing and genai.model(listing, last_day)
+        if model and priced and priced.rates:
+            # A model's own entry is a better witness than one that merely lists its name.
+            is_own_entry = priced.id.lower() == name or model.rates is None or end is not None
+            model = model._replace(
+                **{field: getattr(priced, field) for field in _PRICE if is_own_entry},
+                context_tokens=max(model.context_tokens or 0, priced.context_tokens or 0) or None,
+            )
+        model = _filled(model, priced, _GAPS) if model and priced else model
+        model = model or (priced and priced._replace(id=priced.id if priced.id.lower() == name else name))
+        # Without a price, an entry would hide the maker's; on a host, there is no other to hide.
+        if model and (is_priced(model) or provider in names.HOSTS) and not _is_left_out(model, facts):
+            yield (provider, name), model
+
+
+def _is_left_out(model: Model, facts: Facts) -> bool:
+    name = model.id.lower()
+    return (
+        facts.is_router(name)
+        or name.endswith(":free")
+        or (model.provider in names.GATEWAYS and "/" not in name)
+    )
+
+
+def _filled(model: Model, other: Model, fields: Sequence[str]) -> Model:
+    """The model, with the other's value for each of these fields that it lacks."""
+    blank = Model(model.id, model.provider, None)
+    gaps = (field for field in fields if getattr(model, field) == getattr(blank, field))
+    return model._replace(**{field: getattr(other, field) for field in gaps})
+
+
+def _complete(models: dict[Key, Model], facts: Facts) -> None:
+    """Add the kept facts, and give each entry what the maker's entry knows of the same model."""
+    for model in facts.models():
+        models.setdefault((model.provider, model.id), model)
+    for provider, name, target in facts.aliases():
+        if (provider, target) in models:
+            models.setdefault((provider, name), models[provider, target]._replace(id=name, retirement=None))
+    for provider, name in facts.retired_names():  # a snapshot may end before the model that prices it
+        if base := next(filter(None, (models.get((provider, stem)) for stem in names.stems(name))), None):
+            models.setdefault((provider, name), base._replace(id=name))
+    for (provider, name), model in models.items():
+        models[provider, name] = model._replace(
+            retirement=facts.retirement(provider, name) or model.retirement
+        )
+    originals: dict[str, list[Model]] = {}
+    for seller in (*names.MAKERS, *names.CLOUDS):
+        for (provider, name), model in models.items():
+            if provider == seller and "/" not in name and not name.startswith("ft:"):
+                originals.setdefault(names.plain(name), []).append(model)
+    for (provider, name), model in models.items():
+        relatives = [it for stem in names.stems(names.plain(name)) for it in originals.get(stem, ())]
+        models[provider, name] = facts.with_traits(_inheriting(model, relatives, facts.is_closed(name)))
+
+
+def _inheriting(model: Model, relatives: Sequence[Model], closed: bool) -> Model:
+    """Open weights are served with other limits and for longer elsewhere; a closed model is the same."""
+    for relative in relatives:
+        same = closed or relative.provider == model.provider
+        model = _filled(model, relative, ("kind", *_TRAITS) if same else ("kind", "can_think"))
+        end = relative.retirement
+        if relative.provider == model.provider:
+            model = _filled(model, relative, ("batch_factor", "cache_minimum", "retirement"))
+        elif closed and model.provider in names.GATEWAYS and relative.provider in names.MAKERS:
+            model = _filled(model, relative, ("cache_minimum", "usd_per_search"))
+            if end and not end.rerouted and model.retirement is None:
+                model = model._replace(retirement=end._replace(confirmed=False))
+    return model
+
+
+def _with_living_successor(
+    model: Model, draft: Snapshot, on_gateway: Mapping[Key, str], today: date
+) -> Model:
+    """Follows successors until one has a price and a future."""
+    if (end := model.retirement) is None:
+        return model
+    name, seen = end.successor, set()
+    while name and name not in seen:
+        seen.add(name)
+        name = on_gateway.get((model.provider, names.plain(name.lower())), name)
+        heir = find(draft, name.lower(), model.provider)
+        if heir is None or not is_priced(heir):
+            break
+        if heir.retirement is None or (heir.retirement.on - today).days > _LIVING_DAYS or end.rerouted:
+            if model.provider in names.GATEWAYS and heir.provider != model.provider:
+                break
+            on_host = heir.id if heir.provider == model.provider else name
+            return model._replace(retirement=end._replace(successor=on_host))
+        name = heir.retirement.successor
+    return model._replace(retirement=end._replace(successor=None))
+
+
+def _aliases(models: Mapping[Key, Model], listings: Mapping[Key, genai.Listing]) -> Iterator[tuple[Key, str]]:
+    """Names whose entry only repeats their listing's."""
+    for (provider, name), listing in listings.items():
+        target = listing.id.lower()
+        model, main = models.get((provider, name)), models.get((provider, target))
+        if model and main and name != target and model._replace(id=main.id, source=main.source) == main:
+            yield (name, provider), target
