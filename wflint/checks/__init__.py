@@ -1,0 +1,1 @@
+"""The rule engine: pure functions from estimates to findings."""

@@ -1,0 +1,155 @@
+"""Whether a cost fits a budget. One that is unknown or unbounded never does."""
+
+from collections.abc import Iterator, Sequence
+from math import floor, inf
+from typing import Literal, NamedTuple
+
+from wflint.analysis.results import Estimate, Step
+from wflint.quantity import Quantity
+from wflint.wording import counted, number, usd
+
+Gate = Literal["expected", "high"]
+Verdict = Literal["within", "over", "unknown", "unbounded"]
+
+
+class Breach(NamedTuple):
+    key: str  # the budget's config key
+    limit: float
+    verdict: Verdict
+    message: str
+    help: str
+    step: Step | None  # the one most to blame
+
+
+def judge(amount: Quantity | None, limit: float, gate: Gate = "expected") -> Verdict:
+    if amount is None:
+        return "unknown"
+    if amount.high == inf:
+        return "unbounded"
+    return "over" if round(gated(amount, gate), 8) > limit else "within"
+
+
+def gated(amount: Quantity, gate: Gate) -> float:
+    return amount.high if gate == "high" else amount.expected
+
+
+def breaches(estimate: Estimate, gate: Gate = "expected") -> Iterator[Breach]:
+    """The workflow's budgets that it breaks or that cannot be confirmed; `--max-usd` is `max-usd-per-run`."""
+    if not estimate.steps:
+        return
+    for key, judged in _BUDGETS.items():
+        limit = estimate.settings.value(key)
+        if limit is not None and (breach := judged(estimate, key, limit, gate)):
+            yield breach
+
+
+def _per_run(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach | None:
+    return _money(estimate, estimate.steps, estimate.usd_per_run, key, limit, gate, "a run")
+
+
+def _per_day(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach | None:
+    if unknown := _unknown_traffic(estimate, key, limit, usd(limit)):
+        buys = _buys(limit, estimate.usd_per_run, gate)
+        return unknown._replace(message=unknown.message + buys + _spender(estimate.steps, gate))
+    busy = [trigger for trigger in estimate.triggers if trigger.steps and trigger.runs_per_day]
+    if not busy:  # run by hand or by other workflows, whose budgets cover it
+        return None
+    dearest = max(busy, key=lambda trigger: gated(trigger.usd_per_day, gate) if trigger.usd_per_day else inf)
+    return _money(
+        estimate, dearest.steps, estimate.usd_per_day, key, limit, gate, "a day", dearest.usd_per_run
+    )
+
+
+def _runs(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach | None:
+    if unknown := _unknown_traffic(estimate, key, limit, counted(limit, "run")):
+        return unknown
+    runs = sum(gated(t.runs_per_day, gate) for t in estimate.triggers if t.steps and t.runs_per_day)
+    if round(runs, 8) <= limit:
+        return None
+    message = f'"{estimate.workflow.name}" runs {counted(runs, "time")} a day, above {key} = {number(limit)}'
+    remedy = f"run it less often, or raise {key}"
+    return Breach(
+        key, limit, "over", message + _spender(estimate.steps, gate), remedy, _dearest(estimate.steps, gate)
+    )
+
+
+_BUDGETS = {"max-usd-per-run": _per_run, "max-usd-per-day": _per_day, "max-runs-per-day": _runs}
+
+
+def _money(
+    estimate: Estimate,
+    steps: Sequence[Step],
+    amount: Quantity | None,
+    key: str,
+    limit: float,
+    gate: Gate,
+    period: str,
+    run: Quantity | None = None,
+) -> Breach | None:
+    verdict, name = judge(amount, limit, gate), estimate.workflow.name
+    if verdict == "within":
+        return None
+    if amount and verdict == "over":
+        costs = "can cost" if gate == "high" else "costs"
+        message = f'"{name}" {costs} {usd(gated(amount, gate))} {period}, above its budget of {usd(limit)}'
+        message += _buys(limit, run, gate) + _spender(steps, gate)
+        lever = "run it less often, " if run else ""
+        remedy = f"{lever}make that step cheaper (`wflint estimate --explain` shows how), or raise {key}"
+        return Breach(key, limit, verdict, message, remedy, _dearest(steps, gate))
+    step, cause, remedy = obstacle(estimate)
+    message = f'the budget of {usd(limit)} {period} for "{name}" cannot be confirmed: {cause}'
+    return Breach(key, limit, verdict, message, remedy, step)
+
+
+def obstacle(estimate: Estimate) -> tuple[Step | None, str, str]:
+    """Why a cost is unknown or unbounded: the step, the cause and the remedy."""
+    for step in estimate.steps:
+        if step.usd is None:
+            return step, f'"{step.node.name}" has no price', _PRICE_REMEDIES[step.gap]
+    endless = next((step for step in estimate.steps if step.usd and step.usd.high == inf), None)
+    for cycle in estimate.cycles:
+        if cycle.bound == "none":
+            cause = f'the cost is unbounded, as nothing limits the cycle through "{cycle.nodes[0]}"'
+            return endless, cause, "end the cycle with a counter, or set cycle-passes in wflint.toml"
+    cause = f'the cost of "{endless.node.name}" is unbounded' if endless else "the cost is unbounded"
+    return endless, cause, "set an output cap and an iteration limit on that step"
+
+
+_PRICE_REMEDIES = {
+    None: "set usd-per-call for that node in wflint.toml",
+    "no-price": "set usd-per-call for that node in wflint.toml",
+    "unknown-model": "correct the model's name, or add its price to a price file",
+    "unresolved-model": "name its model under [models], or set usd-per-call for that node, in wflint.toml",
+    "no-model": "give that step a model",
+    "missing-workflow": "add the sub-workflow's export to the project",
+}
+
+
+def _unknown_traffic(estimate: Estimate, key: str, limit: float, budget: str) -> Breach | None:
+    trigger = next((trigger for trigger in estimate.triggers if trigger.lacks_traffic), None)
+    if trigger is None:
+        return None
+    name = estimate.workflow.name
+    message = (
+        f'the budget of {budget} a day for "{name}" cannot be confirmed: '
+        f'runs-per-day is not set for "{trigger.node.name}"'
+    )
+    return Breach(
+        key, limit, "unknown", message, f'set runs-per-day under [workflows."{name}"] in wflint.toml', None
+    )
+
+
+def _buys(limit: float, run: Quantity | None, gate: Gate) -> str:
+    each = gated(run, gate) if run else 0
+    return f"; the budget buys {counted(floor(limit / each + 1e-9), 'run')}" if 0 < each < inf else ""
+
+
+def _dearest(steps: Sequence[Step], gate: Gate) -> Step | None:
+    return max(steps, key=lambda step: gated(step.usd, gate) if step.usd else 0, default=None)
+
+
+def _spender(steps: Sequence[Step], gate: Gate) -> str:
+    step = _dearest(steps, gate)
+    return (
+        f'; "{step.node.name}" spends most ({usd(gated(step.usd, gate))} a run)' if step and step.usd else ""
+    )

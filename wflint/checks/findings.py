@@ -1,0 +1,84 @@
+"""What a check yields, and the finding that the engine makes of it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from wflint.analysis.results import Step
+from wflint.nodes.calls import Place
+from wflint.settings import Severity
+from wflint.workflow.model import JsonPath, Location
+from wflint.workflow.positions import extents, lines_and_columns, offset_of
+
+RANKS: dict[Severity, int] = {"error": 0, "warning": 1, "info": 2}
+
+
+class Edit(NamedTuple):
+    """Set the value at a path from the file's root."""
+
+    json_path: JsonPath
+    value: Any
+
+
+class Fix(NamedTuple):
+    title: str
+    edits: tuple[Edit, ...]
+
+
+class Hit(NamedTuple):
+    """Hits of one rule with the same place and `detail` have one cause, and become one finding."""
+
+    place: Place | None  # None: the workflow as a whole
+    message: str  # what was found, with the node's name and the number
+    help: str  # the remedy
+    step: Step | None = None  # its cost ranks the finding, and its nodes' Notes can silence it
+    saving: float | None = None  # expected USD per run
+    fix: Fix | None = None
+    quote: str = ""  # text within the value, for the line and column to point at
+    detail: str = ""  # tells causes at one place apart; when it changes, the finding is a new one
+    unconfirmed: bool = False  # rests on a second-hand fact, so it is a warning at most
+    setting: str = ""  # points at a key beside the node's parameters, such as "retryOnFail"
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    location: Location
+    workflow: str | None  # its name; None for the project as a whole
+    message: str
+    help: str
+    owner: str  # the workflow's `label`
+    cause: str  # the node, parameter and detail, with nothing that moving or reformatting changes
+    usd: float = 0  # at stake per run, for ranking
+    saving_usd_per_run: float | None = None
+    fix: Fix | None = None
+    quote: str = ""
+    line: int = 1
+    column: int = 1
+
+    @property
+    def fingerprint(self) -> str:
+        from hashlib import sha256
+
+        identity = "\0".join((self.rule, self.owner, self.cause))
+        return sha256(identity.encode(errors="surrogatepass")).hexdigest()[:32]
+
+    def reaches(self, severity: Severity) -> bool:
+        return RANKS[self.severity] <= RANKS[severity]
+
+
+def located(findings: Sequence[Finding], text: str) -> list[Finding]:
+    """The findings of one file, with their lines and columns in its text."""
+    found = extents(text, (finding.location.json_path for finding in findings))
+    offsets = [offset_of(text, found[finding.location.json_path], finding.quote) for finding in findings]
+    positions = lines_and_columns(text, offsets)
+    return [
+        finding._replace(line=positions[offset][0], column=positions[offset][1])
+        for finding, offset in zip(findings, offsets, strict=True)
+    ]
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """By severity, then by money."""
+    return sorted(
+        findings, key=lambda f: (RANKS[f.severity], -f.usd, f.location.path, f.line, f.column, f.rule)
+    )

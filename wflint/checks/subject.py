@@ -1,0 +1,52 @@
+"""What a check is given."""
+
+from collections.abc import Callable
+
+from wflint.analysis.analyzer import Analyzer, reprice
+from wflint.analysis.results import Estimate, Step
+from wflint.nodes.calls import Call, Place
+from wflint.workflow.model import Location, Node, Workflow
+
+
+class Subject:
+    """One workflow and its estimate. A sub-workflow's steps are left to the check of its own file."""
+
+    def __init__(self, estimate: Estimate, analyzer: Analyzer) -> None:
+        self.estimate = estimate
+        self.analyzer = analyzer
+        self.workflow = estimate.workflow
+        self.settings = estimate.settings
+        self.all_steps = [step for step in estimate.steps if self.owns(step.workflow)]
+        self.steps = [step for step in self.all_steps if not step.idle]  # those that run
+
+    def owns(self, workflow: Workflow) -> bool:
+        """Whether it is this workflow, or one written inline in it."""
+        own = self.workflow
+        return workflow.path == own.path and workflow.json_path[: len(own.json_path)] == own.json_path
+
+    def locate(self, place: Place) -> Location:
+        return self.holder(place.node).locate(
+            place.node, *(("parameters", *place.path) if place.path else ("name",))
+        )
+
+    def holder(self, node: Node) -> Workflow:
+        """This workflow, or the inline one that holds the node."""
+        if self.workflow.nodes.get(node.name) is node:
+            return self.workflow
+        inline = (callee.workflow for callee in self.estimate.callees if callee.workflow)
+        return next((w for w in inline if w.nodes.get(node.name) is node and self.owns(w)), self.workflow)
+
+    def saving(self, changed: Workflow, analyzer: Analyzer | None = None) -> float | None:
+        """What a changed workflow or analyzer saves a run. It costs a second walk."""
+        before, after = self.estimate.usd_per_run, (analyzer or self.analyzer).estimate(changed).usd_per_run
+        return _gain(before.expected, after.expected) if before and after else None
+
+
+def saving_on(step: Step, change: Callable[[Call], Call]) -> float | None:
+    """What changing each of a step's calls saves a run. It costs no walk."""
+    after = reprice(step, change) if step.usd else None
+    return _gain(step.usd.expected, after) if step.usd and after is not None else None
+
+
+def _gain(before: float, after: float) -> float | None:
+    return before - after if before - after > 1e-12 else None
