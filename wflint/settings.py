@@ -40,6 +40,8 @@ class Settings(NamedTuple):
     max_total_usd_per_day: float | None = None
     max_increase_percent: float | None = None
     max_increase_usd: float | None = None
+    baseline: str | None = None  # the file's absolute path
+    custom_rules: tuple[Mapping[str, Any], ...] = ()  # each `[[custom-rules]]` table as written
 
 
 def matches(pattern: str, name: str, path: str) -> bool:

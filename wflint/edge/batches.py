@@ -1,0 +1,87 @@
+"""The work of one process: read some files, estimate their workflows and run a job on each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.results import Estimate
+from wflint.edge.documents import NoWorkflow, Source, read_workflows
+from wflint.edge.index import Entry, Index, Key, entry_of
+from wflint.edge.reading import File
+from wflint.errors import InputError
+
+R = TypeVar("R")
+Job = Callable[[Estimate, Source, Analyzer], R]
+
+
+class Batch(NamedTuple):
+    files: Sequence[File]
+    # What all the files hold. Until that is known, a file that calls a sub-workflow is put off:
+    # looking for the callee would make every process parse every file.
+    known: Mapping[str, Sequence[Entry]] | None = None
+
+
+class Outcome(NamedTuple, Generic[R]):
+    """Of one file. `results` is None when it was put off."""
+
+    entries: Sequence[Entry]
+    results: Sequence[R] | None = ()
+    errors: Sequence[str] = ()
+    skipped: str | None = None
+
+
+class Worker(Generic[R]):
+    """With `calling`, the job runs only for workflows that call one of these."""
+
+    def __init__(
+        self, job: Job[R], analyzer: Analyzer, index: Index, calling: set[Key] | None = None
+    ) -> None:
+        self.job = job
+        self.analyzer = analyzer
+        self.index = index
+        self.calling = calling
+
+    def __call__(self, batch: Batch) -> list[Outcome[R]]:
+        self.index.known.update(batch.known or {})
+        return [self._file(file, put_off=batch.known is None) for file in batch.files]
+
+    def _file(self, file: File, put_off: bool) -> Outcome[R]:
+        try:
+            source, workflows = read_workflows(file)
+            entries = [entry_of(workflow) for workflow in workflows]
+        except NoWorkflow as reason:
+            return Outcome((), skipped=str(reason))
+        except Exception as fault:
+            return Outcome((), errors=[_describe(fault)])
+        if put_off and any(entry.calls for entry in entries):
+            return Outcome(entries, None)
+        self.index.known[file.project_path] = entries
+        results, errors = [], []
+        for workflow in workflows:
+            try:
+                estimate = self.analyzer.estimate(workflow)
+                if self._wanted(estimate):
+                    results.append(self.job(estimate, source, self.analyzer))
+            except Exception as fault:
+                which = f'workflow "{workflow.name}": ' if len(workflows) > 1 else ""
+                errors.append(which + _describe(fault))
+        return Outcome(entries, results, errors)
+
+    def _wanted(self, estimate: Estimate) -> bool:
+        if self.calling is None:
+            return True
+        return any(callee.workflow and callee.workflow.key in self.calling for callee in estimate.callees)
+
+
+def _describe(fault: Exception) -> str:
+    if isinstance(fault, InputError):
+        return str(fault)
+    if isinstance(fault, RecursionError):
+        return "nested too deeply to analyse"
+    if isinstance(fault, MemoryError):
+        return "too large for the memory that is available"
+    from traceback import extract_tb
+
+    frame = extract_tb(fault.__traceback__)[-1]
+    place = f"{frame.filename.rpartition('wflint')[2].lstrip('/')}:{frame.lineno}"
+    return f"wflint failed on this workflow ({type(fault).__name__} at {place}); please report it"

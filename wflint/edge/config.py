@@ -1,0 +1,111 @@
+"""Finding the config file, and with it the project."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wflint.edge.ignoring import git_root
+from wflint.edge.reading import conflict_in, decode, read_path
+from wflint.edge.scanning import relative
+from wflint.errors import InputError
+from wflint.settings import Settings
+
+CONFIG = "wflint.toml"
+PYPROJECT = "pyproject.toml"
+CALIBRATION = "wflint.calibration.json"
+
+
+class Config(NamedTuple):
+    path: Path | None
+    root: Path  # the config's folder, else the git root, else the current folder
+    encloses: bool  # whether all of `root` is the project, or the named files alone
+    settings: Settings
+
+
+def find_config(paths: Sequence[str], config_file: Path | None = None) -> Config:
+    """The config above the paths, else above the current folder, with the project's calibration."""
+    folders = [Path(folder).resolve() for folder in dict.fromkeys(map(_folder_of, paths or ["."]))]
+    if config_file:
+        path: Path | None = config_file.parent.resolve() / config_file.name
+    else:
+        path = _config_above(folders) or _config_above([Path.cwd()])
+    root = path.parent if path else next(filter(None, map(git_root, folders)), None)
+    config = Config(path, root or Path.cwd(), root is not None, load_config(path) if path else Settings())
+    if os.path.lexists(calibration := config.root / CALIBRATION):
+        from wflint.edge.calibration import load_calibration
+
+        return config._replace(settings=config.settings._replace(measured=load_calibration(calibration)))
+    return config
+
+
+def _folder_of(path: str) -> str:
+    return os.path.realpath(path if os.path.isdir(path) else os.path.dirname(path))  # noqa: PTH112, PTH120
+
+
+def _config_above(folders: Iterable[Path]) -> Path | None:
+    found, seen = [], set()
+    for start in folders:
+        for folder in (start, *start.parents):
+            if folder in seen:
+                break
+            seen.add(folder)
+            if path := _config_in(folder):
+                found.append(path)
+                break
+    if len(found) > 1:
+        first, second = map(relative, found[:2])
+        raise InputError(
+            f"the paths fall under both {first} and {second}; run once for each, or pass --config"
+        )
+    return found[0] if found else None
+
+
+def _config_in(folder: Path) -> Path | None:
+    if os.path.lexists(folder / CONFIG):
+        return folder / CONFIG
+    shared = folder / PYPROJECT
+    # Most of these files do not mention wflint, and need no parser.
+    if (
+        os.access(shared, os.R_OK)
+        and shared.is_file()
+        and b"wflint" in shared.read_bytes().replace(b"\0", b"")
+    ):
+        return shared if _own_table(read_toml(shared)) is not None else None
+    return None
+
+
+def _own_table(document: dict[str, Any]) -> Any:
+    tool = document.get("tool")
+    return tool.get("wflint") if isinstance(tool, dict) else None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Raises `InputError` with the file, the line and the cause."""
+    import tomllib
+
+    try:
+        text = decode(read_path(path))
+        return tomllib.loads(text)
+    except InputError as error:
+        cause = str(error)
+    except ValueError as error:
+        cause = conflict_in(text) or f"not valid TOML: {error}"
+    except RecursionError:
+        cause = "nested too deeply"
+    raise InputError(f"{relative(path)}: {cause}")
+
+
+def load_config(path: Path) -> Settings:
+    from wflint.edge.config_values import settings_from
+
+    document = read_toml(path)
+    own = _own_table(document)
+    if own is None and path.name == PYPROJECT:
+        raise InputError(f"{relative(path)}: there is no [tool.wflint] table")
+    try:
+        if own is None:
+            return settings_from(document, path.parent)
+        return settings_from(own, path.parent, ("tool", "wflint"))
+    except InputError as error:
+        raise InputError(f"{relative(path)}: {error}") from None

@@ -1,0 +1,175 @@
+"""The workflows that a command was given, with the settings, prices and neighbours that apply to them."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.edge import clock
+from wflint.edge.batches import Batch, Job, Outcome, R, Worker
+from wflint.edge.config import CALIBRATION, CONFIG, Config, find_config
+from wflint.edge.documents import Source
+from wflint.edge.index import Index, Key
+from wflint.edge.prices import load_catalog, price_file_in_use
+from wflint.edge.reading import File
+from wflint.edge.scanning import Scan, relative, scan
+from wflint.edge.workers import pool, workers_for
+from wflint.errors import Problem
+from wflint.pricing.catalog import Catalog
+from wflint.settings import Settings
+
+__all__ = ["File", "Project", "Source", "open_project"]
+
+Progress = Callable[[int, int], None]  # files done, and files in all
+_BATCH_FILES = 24
+
+
+class Project:
+    """`skipped` and `errors` are complete once `map` has run."""
+
+    def __init__(
+        self,
+        config: Config,
+        settings: Settings,
+        catalog: Catalog,
+        today: date,
+        named: Scan,
+        find_others: Callable[[], Iterable[File]] = tuple,
+        *,
+        jobs: int | None = None,
+    ) -> None:
+        self.config = config
+        self.root = config.root
+        self.settings = settings
+        self.catalog = catalog
+        self.today = today
+        self.jobs = jobs
+        self.files = named.files
+        self.skipped = list(named.skipped)
+        self.errors = list(named.errors)
+        self.notices: list[str] = []
+        self.index = Index(named.files, find_others)
+        self.analyzer = Analyzer(settings, catalog, today, self.index)
+
+    def over(self, files: Sequence[File], others: Sequence[File] = ()) -> "Project":
+        """The same settings, prices and date for other files, such as those of a git revision.
+
+        `others` are only searched for sub-workflows. Config tables need not match any of these files.
+        """
+        config, named = self.config._replace(path=None), Scan(list(files), [], [])
+        rest = list(others).copy
+        return Project(config, self.settings, self.catalog, self.today, named, rest, jobs=self.jobs)
+
+    def map(self, job: Job[R], progress: Progress | None = None) -> list[R]:
+        """Run `job` for each named workflow, in path order.
+
+        It may run in another process: pass a top-level function, or a `partial` of one, with a small result.
+        """
+        results = self._run(Worker(job, self.analyzer, self.index), self.files, progress)
+        if self.config.path and self.settings.workflows:
+            from wflint.edge.config_tables import unmatched_tables
+
+            shown = relative(self.config.path)
+            self._add_errors(Problem(shown, text) for text in unmatched_tables(self.settings, self.index))
+        return results
+
+    def map_callers(self, job: Job[R]) -> list[R]:
+        """Run `job` for the project's workflows that were not named but call a named one, at any depth."""
+        rest = self._unnamed()
+        if not rest:
+            return []
+        paths = {file.project_path for file in self.files}
+        named: set[Key] = {entry.key for entry in self.index if entry.key[0] in paths}
+        callers = {path for path, _ in self.index.possible_callers(named)}
+        files = [file for file in rest if file.project_path in callers]
+        return self._run(Worker(job, self.analyzer, self.index, named), files, named=False)
+
+    def map_others(self, job: Job[R]) -> list[R]:
+        """Run `job` for the project's workflows that were not named. With `map`, that is each one once."""
+        return self._run(Worker(job, self.analyzer, self.index), self._unnamed(), named=False)
+
+    def _unnamed(self) -> list[File]:
+        named = {file.project_path for file in self.files}
+        return [file for path, file in self.index.files.items() if path not in named]
+
+    def _run(
+        self, worker: Worker[R], files: Sequence[File], progress: Progress | None = None, named: bool = True
+    ) -> list[R]:
+        outcomes: dict[str, Outcome[R]] = {}
+        workers = workers_for(len(files), self.jobs)
+        with pool(worker, workers) as run:
+            # A lone file gains nothing by waiting for the others.
+            todo, known = files, None if len(files) > 1 else self.index.known
+            while todo:
+                size = min(_BATCH_FILES, -(-len(todo) // workers))
+                batches = [Batch(todo[start : start + size], known) for start in range(0, len(todo), size)]
+                for batch, done in zip(batches, run(batches), strict=True):
+                    for file, outcome in zip(batch.files, done, strict=True):
+                        self.index.known[file.project_path] = outcome.entries
+                        if outcome.results is not None:
+                            outcomes[file.path] = outcome
+                    if progress:
+                        progress(len(outcomes), len(files))
+                todo, known = [file for file in todo if file.path not in outcomes], self.index.known
+        self._add_errors(Problem(path, text) for path, outcome in outcomes.items() for text in outcome.errors)
+        if named:
+            skipped = [
+                Problem(path, outcome.skipped) for path, outcome in outcomes.items() if outcome.skipped
+            ]
+            self.skipped[:] = sorted({*self.skipped, *skipped})
+        return [result for file in files for result in outcomes[file.path].results or ()]
+
+    def _add_errors(self, problems: Iterable[Problem]) -> None:
+        self.errors[:] = sorted({*self.errors, *problems})
+
+
+def open_project(
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    config_file: Path | None = None,
+    price_file: Path | None = None,
+    only_workflows: bool = False,
+    jobs: int | None = None,
+    adjust: Callable[[Settings], Settings] | None = None,
+) -> Project:
+    """Find the files, config and prices. `adjust` lays a command's options over the config.
+
+    Raises `InputError` for a bad config, price or calibration file.
+    """
+    given = [os.fspath(path) for path in paths]
+    config = find_config(given, config_file)
+    today = clock.today()
+    catalog, notices = load_catalog(price_file, today)
+    if steering := _steering_files(given, config, price_file):
+        given = [relative(config.root), *(path for path in given if path not in steering)]
+    named = scan(given, root=config.root, as_in_folder=only_workflows)
+    settings = adjust(config.settings) if adjust else config.settings
+    scanned = config.encloses and any(Path(path).resolve() == config.root for path in given or ["."])
+    others = partial(_files_in, config.root) if config.encloses and not scanned else tuple
+    project = Project(config, settings, catalog, today, named, others, jobs=jobs)
+    project.notices += notices
+    project.notices += [
+        f"{path} is not in use: name its folder, or pass it with --config"
+        for path, _ in named.skipped
+        if path.rpartition("/")[2] == CONFIG and Path(path).resolve() != config.path and not config_file
+    ]
+    return project
+
+
+def _files_in(root: Path) -> list[File]:
+    return scan([relative(root)], root=root).files
+
+
+def _steering_files(paths: Sequence[str], config: Config, price_file: Path | None) -> set[str]:
+    """Those of the paths whose change can move any workflow's result."""
+    in_use = [config.path, config.settings.baseline, price_file_in_use(price_file)]
+    by_name = {Path(path).name: os.path.realpath(path) for path in in_use if path}
+    steering = set()
+    for path in paths:
+        name = os.path.basename(path)  # noqa: PTH119 - a hook may pass thousands
+        always = name in (CONFIG, CALIBRATION, "wflint.prices.json") or path.endswith(".wflint/prices.json")
+        if (always or (name in by_name and by_name[name] == os.path.realpath(path))) and Path(path).is_file():
+            steering.add(path)
+    return steering

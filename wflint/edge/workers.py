@@ -1,0 +1,87 @@
+"""Running batches of work in this process or in several, with the same results in the same order."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from wflint.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Work = Callable[[Task], Result]
+Mapper = Callable[[Iterable[Task]], Iterable[Result]]
+
+# A forked worker starts at once; a spawned one imports everything again.
+_FILES_PER_WORKER = 60 if sys.platform == "linux" else 300
+_MOST_WORKERS = 8
+_work: Work[Any, Any]
+
+
+def workers_for(files: int, asked: int | None) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(files, asked or min(cores, _MOST_WORKERS, files // _FILES_PER_WORKER)))
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """Parsed JSON has no cycles, and searching it for them takes a quarter of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def pool(work: Work[Task, Result], workers: int) -> Iterator[Mapper[Task, Result]]:
+    """A function that maps `work` over tasks. Each process gets `work` once, and keeps its caches."""
+    if workers == 1:
+        with rare_collections():
+            yield partial(map, work)
+        return
+    import multiprocessing
+    import threading
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    method = multiprocessing.get_start_method(allow_none=True) or ("fork" if can_fork else "spawn")
+    executor = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start, (work,))
+
+    def map_in_workers(tasks: Iterable[Task]) -> Iterable[Result]:
+        _hold_interrupts(True)  # workers inherit this, so none is interrupted while it starts
+        try:
+            return executor.map(_run, tasks)
+        finally:
+            _hold_interrupts(False)
+
+    try:
+        with rare_collections():
+            yield map_in_workers
+    except BrokenProcessPool:
+        raise InputError("a worker process was ended, perhaps for lack of memory; try --jobs 1") from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _hold_interrupts(hold: bool) -> None:
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK if hold else signal.SIG_UNBLOCK, [signal.SIGINT])
+
+
+def _start(work: Work[Any, Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # end in silence; the parent says why
+    _hold_interrupts(False)
+    gc.freeze()
+
+
+def _run(task: Any) -> Any:
+    with rare_collections():
+        return _work(task)
