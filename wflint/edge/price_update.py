@@ -1,4 +1,4 @@
-"""Refreshing the catalog from its two sources. Nothing is replaced until the new one has passed its checks."""
+"""Refreshing the catalog from its two sources. The old one stays until the new one passes its checks."""
 
 import json
 from collections.abc import Sequence

@@ -62,7 +62,7 @@ def _snapshot(path: Path) -> Snapshot:
         return Snapshot(read_limited(path))
     except (ValueError, LookupError, TypeError):
         raise InputError(
-            f"{path} is damaged or is not a catalog of format {FORMAT}; write it anew with `wflint prices update`"
+            f"{path} is not a whole catalog of format {FORMAT}; write it anew with `wflint prices update`"
         ) from None
 
 

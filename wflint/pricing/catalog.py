@@ -75,6 +75,16 @@ class Catalog:
         yield from filter(None, map(self.resolve, self.own))
         yield from (model for model in self.snapshot if model.id.lower() not in self.own)
 
+    def listed(self, provider: str | None, serving_on: date | None) -> list[Model]:
+        """The user's models, then the catalog's by provider. A date keeps only text models still served,
+        and unless a provider is named, only their makers' entries."""
+        sellers = (provider,) if provider else names.MAKERS if serving_on else names.PROVIDERS
+        models = list(self.models())
+        listed = [model for model in models[len(self.own) :] if model.provider in sellers]
+        if serving_on:
+            listed = [model for model in listed if model.kind == "text" and model.serves(serving_on)]
+        return models[: len(self.own)] + sorted(listed, key=lambda model: sellers.index(model.provider))
+
     def nearest(self, name: str) -> list[str]:
         """Up to three known names, to show to someone who may have misspelt one."""
         key = key_of(name)[:LONGEST_NAME]

@@ -54,3 +54,7 @@ class Model(NamedTuple):
     caches_unasked: bool = False
     retirement: Retirement | None = None
     source: str = ""
+
+    def serves(self, day: date) -> bool:
+        """False from the day on which the model is shut down or rerouted."""
+        return self.retirement is None or day < self.retirement.on

@@ -17,6 +17,7 @@ HOSTS = (
     *("deepgram", "assemblyai", "stability", "runway", "fal", "replicate"),
 )
 LOCAL = ("ollama", "lemonade")
+PROVIDERS = (*MAKERS, *CLOUDS, *GATEWAYS, *HOSTS, *LOCAL)
 
 _VENDORS = {
     "x-ai": "xai",

@@ -1,31 +1,89 @@
-"""Exact tiktoken counts, offline."""
+"""Exact tiktoken counts, offline.
 
-from functools import cache
-from typing import TYPE_CHECKING
+Loading a whole vocabulary takes longer than checking a workflow should. So the first texts are counted
+piece by piece: most pieces are one token, and tiktoken merges the rest knowing only the tokens that occur
+in them. The whole vocabulary is loaded once there is enough text to repay it.
+"""
 
-if TYPE_CHECKING:
-    from tiktoken import Encoding
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
-_PATTERNS = {
-    "o200k_base": r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+"
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*"
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
-    "cl100k_base": r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+"
-    r"| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
-}
+from wflint.tokens import splitting
+
+_PIECEWISE_CHARACTERS = 150_000
+_REMEMBERED_CHARACTERS = 20_000
+# tiktoken's matcher overflows its stack on about a million spaces in a row.
+_LONG_BLANK = 100_000
 
 
 def count(text: str, encoding: str = "o200k_base") -> int:
-    return len(_encoding(encoding).encode_ordinary(text)) if text else 0
+    """Special tokens such as `<|endoftext|>` count as the plain text that they are in a prompt."""
+    if len(text) > _REMEMBERED_CHARACTERS:
+        return _counter(encoding).count(text)
+    return _remembered(text, encoding) if text else 0
+
+
+@lru_cache(maxsize=512)
+def _remembered(text: str, encoding: str) -> int:
+    return _counter(encoding).count(text)
+
+
+class TokenCounter:
+    def __init__(self, encoding: str, piecewise_characters: int = _PIECEWISE_CHARACTERS) -> None:
+        from wflint.tokens.vocabulary import Vocabulary
+
+        self._encoding = encoding
+        self._vocabulary = Vocabulary(encoding)
+        self._allowance = piecewise_characters
+        self._sizes: dict[str, int] = {}
+
+    def count(self, text: str) -> int:
+        if not text.isascii():  # as tiktoken does: join surrogate pairs, and replace lone halves
+            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        self._allowance -= len(text)
+        if self._allowance >= 0 and splitting.can_split(text):
+            return self._piecewise(text)
+        if len(text) > _LONG_BLANK and re.search(rf"(?<!\s)\s{{{_LONG_BLANK}}}", text):
+            pieces = splitting.pieces(text, self._encoding)
+            return sum(len(self._whole.encode_single_piece(piece.encode())) for piece in pieces)
+        # A buffer of 32-bit tokens, where a list would take ten times the memory.
+        return memoryview(self._whole.encode_to_tiktoken_buffer(text, set())).nbytes // 4
+
+    def _piecewise(self, text: str) -> int:
+        pieces = Counter(splitting.pieces(text, self._encoding))
+        new = {piece: piece.encode() for piece in pieces if piece not in self._sizes}
+        compound = {piece: raw for piece, raw in new.items() if raw not in self._vocabulary.tokens}
+        sizes = dict.fromkeys(new, 1)
+        if compound:
+            merger = _byte_pair_encoder()(self._vocabulary.ranks_within(compound.values()), {}, "")
+            sizes |= {piece: len(merger.encode_single_piece(raw)) for piece, raw in compound.items()}
+        self._sizes |= sizes
+        return sum(self._sizes[piece] * times for piece, times in pieces.items())
+
+    @cached_property
+    def _whole(self) -> Any:
+        return _byte_pair_encoder()(self._vocabulary.ranks(), {}, splitting.PATTERNS[self._encoding])
+
+
+_counter = cache(TokenCounter)
 
 
 @cache
-def _encoding(name: str) -> "Encoding":
-    from tiktoken import Encoding
-
-    from wflint.tokens.vocabulary import Vocabulary
-
-    ranks = Vocabulary(name).ranks()
-    return Encoding(name, pat_str=_PATTERNS[name], mergeable_ranks=ranks, special_tokens={})
+def _byte_pair_encoder() -> Callable[[dict[bytes, int], dict[str, int], str], Any]:
+    """tiktoken's compiled core, without the 6 ms that its package spends importing threads and plug-ins."""
+    name = "tiktoken._tiktoken"
+    if name not in sys.modules:
+        package = find_spec("tiktoken")
+        spec = package and PathFinder.find_spec(name, package.submodule_search_locations)
+        if spec is None or spec.loader is None:
+            raise ModuleNotFoundError(f"No module named {name!r}")
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    encoder: Callable[..., Any] = sys.modules[name].CoreBPE
+    return encoder

@@ -29,7 +29,9 @@ def build(genai_data: Any, litellm_data: Any, facts: Facts, today: date, sources
     if not described or not listings:
         raise ValueError(f"{genai.SOURCE if described else litellm.SOURCE} lists no models")
     models = dict(_merged(described, listings, facts, today))
-    _complete(models, facts)
+    _add_facts(models, facts)
+    other_names = {key: listing.id.lower() for key, listing in listings.items() if key not in described}
+    models = dict(_completed(models, other_names, facts))
     header = {"checked": today, "sources": list(sources), **facts.header}
     draft = Snapshot(serialise(header, models.values(), {}))
     on_gateway = {
@@ -86,8 +88,7 @@ def _filled(model: Model, other: Model, fields: Sequence[str]) -> Model:
     return model._replace(**{field: getattr(other, field) for field in gaps})
 
 
-def _complete(models: dict[Key, Model], facts: Facts) -> None:
-    """Add the kept facts, and give each entry what the maker's entry knows of the same model."""
+def _add_facts(models: dict[Key, Model], facts: Facts) -> None:
     for model in facts.models():
         models.setdefault((model.provider, model.id), model)
     for provider, name, target in facts.aliases():
@@ -100,14 +101,22 @@ def _complete(models: dict[Key, Model], facts: Facts) -> None:
         models[provider, name] = model._replace(
             retirement=facts.retirement(provider, name) or model.retirement
         )
+
+
+def _completed(
+    models: Mapping[Key, Model], other_names: Mapping[Key, str], facts: Facts
+) -> Iterator[tuple[Key, Model]]:
+    """Each entry with what its relatives know: the maker's entry, the undated id, the id that it spells."""
     originals: dict[str, list[Model]] = {}
     for seller in (*names.MAKERS, *names.CLOUDS):
         for (provider, name), model in models.items():
             if provider == seller and "/" not in name and not name.startswith("ft:"):
                 originals.setdefault(names.plain(name), []).append(model)
     for (provider, name), model in models.items():
-        relatives = [it for stem in names.stems(names.plain(name)) for it in originals.get(stem, ())]
-        models[provider, name] = facts.with_traits(_inheriting(model, relatives, facts.is_closed(name)))
+        spellings = (name, other_names.get((provider, name), name))
+        stems = dict.fromkeys(stem for it in spellings for stem in names.stems(names.plain(it)))
+        relatives = [it for stem in stems for it in originals.get(stem, ())]
+        yield (provider, name), facts.with_traits(_inheriting(model, relatives, facts.is_closed(name)))
 
 
 def _inheriting(model: Model, relatives: Sequence[Model], closed: bool) -> Model:
