@@ -1,7 +1,7 @@
 """Three numbers and where they come from."""
 
 from collections.abc import Iterable, Iterator
-from math import inf
+from math import ceil, inf
 from typing import Literal, NamedTuple
 
 Source = Literal["default", "config", "calibration", "pinned"]
@@ -85,6 +85,13 @@ class Quantity(NamedTuple):
     def up_to(self, high: float) -> "Quantity":
         """With its top at a limit that the workflow or the model sets, above or below the assumed one."""
         return self._replace(high=inf).at_most(high)
+
+    def in_batches(self, size: float) -> "Quantity":
+        """How many batches of `size` hold this many."""
+        if size == 1:
+            return self
+        low, expected, high = (ceil(bound / size - 1e-9) if bound < inf else inf for bound in self[:3])
+        return derive(low, expected, high, self)
 
     def optional(self) -> "Quantity":
         return Quantity(0, self.expected, self.high, self.trace) if self.low else self

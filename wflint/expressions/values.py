@@ -39,6 +39,8 @@ class Unknown(NamedTuple):
     size: Quantity | None = None  # tokens of the whole, where the workflow tells them
     pinned: Any = None  # an example of this very field
     escaped: bool = False  # made safe to stand inside JSON quotes
+    about: Quantity | None = None  # the value of a number that is a list's length
+    offset: float = 0  # what was added to a number, which tells the width of `slice(i, i + 5)`
 
 
 class Text(NamedTuple):

@@ -1,0 +1,175 @@
+"""Reading and writing the fields of values."""
+
+import re
+from collections.abc import Sequence
+
+from wflint.expressions.convert import is_nullish, is_number, to_text
+from wflint.expressions.values import (
+    ABSTRACT,
+    REST,
+    UNDEFINED,
+    Choice,
+    Repeat,
+    Unknown,
+    Value,
+    either,
+    entries,
+    is_fixed,
+    length,
+    likeliest,
+    unknowns,
+)
+
+ANY = "\0any"  # holds a `Repeat` of the fields that were set under run-time names
+_PATH_STEP = re.compile(r"""\[["']([^"']*)["']\]|([^.\[\]]+)""")
+_DEEPEST_PATH = 12
+
+
+def unknown_like(value: Value, node: str = "") -> Unknown:
+    """An unknown that comes from where the run-time parts of `value` come from."""
+    return next(unknowns(value), None) or Unknown(node, "field-tokens")
+
+
+def number_from(value: Value) -> Unknown:
+    source = unknown_like(value)
+    return Unknown(source.node, "field-tokens", source.path, "number")
+
+
+def boolean_from(value: Value) -> Unknown:
+    source = unknown_like(value)
+    return Unknown(source.node, "field-tokens", source.path, "boolean")
+
+
+def field_of(whole: Unknown, key: Value) -> Unknown:
+    pinned = whole.pinned
+    if pinned is not None:
+        pinned = member(pinned, key) if isinstance(pinned, dict | list) else None
+        if isinstance(pinned, ABSTRACT) or pinned is UNDEFINED:
+            pinned = None
+    path = (*whole.path[-_DEEPEST_PATH:], key if type(key) is str else "0")
+    shape = whole.shape if whole.shape in ("time", "binary") else "any"
+    return Unknown(whole.node, whole.sized_by, path, shape, whole.size, pinned)
+
+
+def member(value: Value, key: Value) -> Value:
+    """As `value?.[key]`."""
+    kind = type(value)
+    if kind is dict:
+        return _field(value, key if type(key) is str else to_text(key))
+    if kind is Unknown:
+        return number_from(value)._replace(path=("length",)) if key == "length" else field_of(value, key)
+    if kind is list:
+        return _entry(value, key)
+    if kind is str:
+        if key == "length":
+            return len(value) if value.isascii() else len(value.encode("utf-16-le", "surrogatepass")) // 2
+        if isinstance(key, ABSTRACT):
+            return unknown_like(key)
+        return value[key] if type(key) is int and 0 <= key < len(value) else UNDEFINED
+    if kind is Choice:
+        return either([member(option, key) for option in value.options])
+    if kind in ABSTRACT:
+        return number_from(value) if key == "length" else unknown_like(value)
+    return UNDEFINED
+
+
+def _field(record: dict[str, Value], key: Value) -> Value:
+    if type(key) is not str:
+        named = [field for name, field in record.items() if name not in (ANY, REST)]
+        return either([*named, _unnamed(record, "0")])
+    if key in record:
+        return record[key]
+    if key == "binary" and "pairedItem" in record:
+        return Unknown("", "base64-tokens", shape="binary")
+    return _unnamed(record, key)
+
+
+def _unnamed(record: dict[str, Value], key: str) -> Value:
+    other = member(record[REST], key) if REST in record else UNDEFINED
+    return either([record[ANY].value, other]) if ANY in record else other
+
+
+def _entry(values: list[Value], key: Value) -> Value:
+    fixed = is_fixed(values)
+    if key == "length":
+        return len(values) if fixed else number_from(values)._replace(about=length(values), path=("length",))
+    if type(key) is str and key.isascii() and key.isdigit():
+        key = int(key[:15])
+    if type(key) is int and 0 <= key < len(values) and (fixed or is_fixed(values[: key + 1])):
+        return values[key]
+    if isinstance(key, ABSTRACT) or (is_number(key) and not fixed):
+        return either([value for _, value in entries(values[:50])] or [UNDEFINED])
+    return UNDEFINED
+
+
+def split_path(path: str) -> list[str]:
+    """The keys of "a.b[0].c"."""
+    return [quoted or bare for quoted, bare in _PATH_STEP.findall(path)] or [path]
+
+
+def get_path(value: Value, path: str) -> Value:
+    if type(value) is dict and path in value:
+        return value[path]
+    for key in split_path(path):
+        value = member(value, key)
+    return value
+
+
+def with_path(record: Value, keys: Sequence[str], value: Value) -> dict[str, Value]:
+    """A copy of the record with one field set; UNDEFINED removes it."""
+    fields = fields_of(record)
+    if len(keys) > 1:
+        value = with_path(fields.get(keys[0]), keys[1:], value)
+    if value is UNDEFINED:
+        fields.pop(keys[0], None)
+    else:
+        fields[keys[0]] = value
+    return fields
+
+
+def fields_of(value: Value) -> dict[str, Value]:
+    """As `{...value}`."""
+    kind = type(value)
+    if kind is dict:
+        return dict(value)
+    if kind is Unknown:
+        return {REST: value}
+    if kind is Choice:
+        records = [fields_of(option) for option in value.options if not is_nullish(option)]
+        names = dict.fromkeys(name for record in records for name in record)
+        merged = {name: either([_field(record, name) for record in records]) for name in names}
+        for name in names.keys() & {REST, ANY}:
+            merged[name] = next(record[name] for record in records if name in record)
+        return merged
+    if kind is list:
+        return {ANY if type(entry) is Repeat else str(index): entry for index, entry in enumerate(value)}
+    return {}
+
+
+def overlay(base: dict[str, Value], top: Value) -> dict[str, Value]:
+    """As `Object.assign(base, top)`."""
+    fields = fields_of(top)
+    if REST in base and REST in fields:
+        fields[REST] = either([base[REST], fields[REST]])
+    base.update(fields)
+    return base
+
+
+def pairs_of(value: Value) -> list[Value]:
+    """As `Object.entries`. Unknown fields stand as one pair."""
+    pairs: list[Value] = []
+    for name, field in fields_of(likeliest(value)).items():
+        if name == ANY:
+            pairs.append(Repeat(field.times, [Unknown("", "field-tokens", shape="text"), field.value]))
+        elif name == REST:
+            rest = unknown_like(field)._replace(shape="any")
+            pairs.append([Unknown(rest.node, "field-tokens", shape="text"), rest])
+        else:
+            pairs.append([name, field])
+    # JavaScript lists keys that are whole numbers first, in order.
+    return sorted(pairs, key=_numeric_rank)
+
+
+def _numeric_rank(pair: Value) -> float:
+    name = pair[0] if type(pair) is list else None
+    return int(name) if type(name) is str and name.isascii() and name.isdigit() and len(name) < 10 else 1e10

@@ -1,0 +1,280 @@
+"""JavaScript's global objects."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from wflint.expressions.access import ANY, boolean_from, member, number_from, overlay, pairs_of
+from wflint.expressions.convert import (
+    copied,
+    is_nullish,
+    is_number,
+    leading_number,
+    stringify,
+    tidy,
+    to_number,
+    to_string,
+    truth,
+)
+from wflint.expressions.lists import LIST_METHODS, extreme, unique
+from wflint.expressions.machine import Function, Machine, Object
+from wflint.expressions.methods import column
+from wflint.expressions.operators import arithmetic
+from wflint.expressions.patterns import Pattern
+from wflint.expressions.strings import parsed, whole
+from wflint.expressions.syntax import LONG_LIST
+from wflint.expressions.values import (
+    ABSTRACT,
+    UNDEFINED,
+    Choice,
+    Repeat,
+    Unknown,
+    Value,
+    either,
+    entries,
+    is_fixed,
+    repeated,
+)
+from wflint.expressions.variables import n8n_variable
+from wflint.quantity import exactly
+
+
+def global_value(machine: Machine, name: str) -> Value:
+    if name not in machine.globals:
+        if name in _GLOBALS:
+            machine.globals[name] = _Builtin(machine, *_GLOBALS[name])
+        elif name in ("NaN", "Infinity"):
+            return float(name)
+        else:
+            machine.globals[name] = n8n_variable(machine, name)
+    return machine.globals[name]
+
+
+class _Builtin(Object):
+    """A function, a namespace of functions, or both. Each is handed the machine first."""
+
+    def __init__(self, machine: Machine, call: Function | None, members: dict[str, Function]) -> None:
+        self._machine, self._call, self._members = machine, call, members
+        self.__name__ = getattr(call, "__name__", "")
+
+    def __call__(self, *arguments: Value) -> Value:
+        return self._call(self._machine, *arguments) if self._call else self._machine.unknown(*arguments)
+
+    def get(self, key: Value) -> Value:
+        found = self._members.get(key) if type(key) is str else None
+        return partial(found, self._machine) if found else self._machine.unknown()
+
+
+class _Collection(Object):
+    """A Map, or a Set as a map from each value to itself."""
+
+    def __init__(self, machine: Machine, is_set: bool, source: Value) -> None:
+        self._machine, self._is_set = machine, is_set
+        self._pairs: dict[str, Value] = machine.fresh({})
+        values = machine.elements(source)
+        machine.each(
+            values, lambda it, _: self._put(it, it) if is_set else self._put(member(it, 0), member(it, 1))
+        )
+
+    def _put(self, key: Value = UNDEFINED, value: Value = UNDEFINED, *_: Value) -> Value:
+        self._machine.store(self._pairs, stringify([key]), [key, key if self._is_set else value])
+        return self
+
+    def _find(self, key: Value = UNDEFINED, *_: Value) -> Value:
+        return member(self._pairs, stringify([key]))
+
+    def _has(self, key: Value = UNDEFINED, *_: Value) -> Value:
+        verdict = truth(self._find(key))
+        return boolean_from(key) if verdict is None else verdict
+
+    def _column(self, index: int | None) -> list[Value]:
+        pairs = [pair if name == ANY else _likeliest_pair(pair) for name, pair in self._pairs.items()]
+        return (
+            pairs
+            if index is None
+            else [repeated(times, member(pair, index)) for times, pair in entries(pairs)]
+        )
+
+    def values(self) -> list[Value]:
+        return self._column(0 if self._is_set else None)
+
+    def get(self, key: Value) -> Value:
+        if key == "size":
+            return member(self._column(None), "length")
+        methods: dict[str, Function] = {
+            "add": self._put,
+            "set": self._put,
+            "has": self._has,
+            "get": lambda *arguments: member(self._find(*arguments), 1),
+            "keys": lambda *_: self._column(0),
+            "values": lambda *_: self._column(1),
+            "entries": lambda *_: self._column(None),
+            "forEach": lambda function=None, *_: self._machine.each(
+                self._column(None) if callable(function) else [],
+                lambda pair, _: function(member(pair, 1), member(pair, 0)),
+            ),
+        }
+        return methods.get(key, UNDEFINED) if type(key) is str else UNDEFINED
+
+
+def _likeliest_pair(pair: Value) -> Value:
+    return either([option for option in pair.options if option]) if type(pair) is Choice else pair
+
+
+def _blanks(machine: Machine, size: Value) -> list[Value]:
+    if isinstance(size, ABSTRACT):
+        about = size.about if type(size) is Unknown else None
+        return [Repeat(about or machine.environment.assumed("items"), UNDEFINED)]
+    count = max(0, whole(size))
+    return [Repeat(exactly(count), UNDEFINED)] if count > LONG_LIST else [UNDEFINED] * count
+
+
+def _array(machine: Machine, *values: Value) -> Value:
+    return machine.fresh(_blanks(machine, values[0]) if len(values) == 1 else list(values))
+
+
+def _array_from(machine: Machine, source: Value = UNDEFINED, *rest: Value) -> Value:
+    values = (
+        _blanks(machine, source.get("length")) if type(source) is dict else list(machine.elements(source))
+    )
+    return machine.fresh(LIST_METHODS["map"](machine, values, list(rest)) if rest else values)
+
+
+def _is_array(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
+    if type(value) is Choice:
+        return either([_is_array(machine, option) for option in value.options])
+    return boolean_from(value) if type(value) is Unknown and value.shape == "any" else type(value) is list
+
+
+def _from_entries(machine: Machine, pairs: Value = UNDEFINED, *_: Value) -> Value:
+    record = machine.fresh({})
+    machine.each(
+        machine.elements(pairs), lambda pair, _: machine.store(record, member(pair, 0), member(pair, 1))
+    )  # type: ignore[func-returns-value]
+    return record
+
+
+def _assign(machine: Machine, target: Value = UNDEFINED, *sources: Value) -> Value:
+    record = target if type(target) is dict else overlay({}, target)
+    for source in sources:
+        overlay(record, source)
+    return record
+
+
+def _stringify(
+    machine: Machine, value: Value = UNDEFINED, _: Value = None, gap: Value = 0, *__: Value
+) -> Value:
+    text = stringify(value, min(10, len(gap) if type(gap) is str else max(0, whole(gap))))
+    machine.burn(len(text) // 500 if type(text) is str else 0)
+    return text
+
+
+def _numeric(
+    function: Callable[[float], Value], read: Callable[[Value], float | None] = to_number
+) -> Function:
+    def apply(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
+        number = read(value)
+        if number is None:
+            return value if type(value) is Unknown and value.shape == "number" else number_from(value)
+        return function(number) if math.isfinite(number) else number
+
+    return apply
+
+
+def _leading(value: Value) -> float | None:
+    text = to_string(value)
+    return leading_number(text) if type(text) is str else None
+
+
+def _number_test(test: Callable[[float], bool]) -> Function:
+    def apply(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
+        number = to_number(value)
+        return boolean_from(value) if number is None else test(number)
+
+    return apply
+
+
+def _minimum(machine: Machine, *values: Value) -> Value:
+    """Of a known and an unknown number, such as a limit and a list's length, at most the known one."""
+    result, limits = (
+        extreme(min, list(values)),
+        [value for value in values if is_number(value) and value >= 0],
+    )
+    if is_number(result) or not limits or not is_fixed(list(values)):
+        return result
+    sizes = [value.about for value in values if type(value) is Unknown and value.about]
+    return result._replace(
+        about=(sizes[0] if sizes else machine.environment.assumed("items")).at_most(min(limits))
+    )
+
+
+def boolean(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
+    verdict = truth(value)
+    return boolean_from(value) if verdict is None else verdict
+
+
+def _time(machine: Machine, *_: Value) -> Value:
+    return Unknown(machine.environment.node_name, "field-tokens", shape="time")
+
+
+def _pattern(machine: Machine, source: Value = "", flags: Value = "", *_: Value) -> Value:
+    return Pattern(source, flags) if type(source) is type(flags) is str else machine.unknown()
+
+
+def _same(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
+    return value
+
+
+def _set(machine: Machine, source: Value = UNDEFINED, *_: Value) -> Value:
+    return _Collection(machine, True, [] if is_nullish(source) else unique(machine.elements(source)))
+
+
+_NUMBER_TESTS = {
+    "isNaN": _number_test(math.isnan),
+    "isFinite": _number_test(math.isfinite),
+    "isInteger": _number_test(lambda number: math.isfinite(number) and number == int(number)),
+}
+_PARSERS = {"parseInt": _numeric(math.trunc, _leading), "parseFloat": _numeric(tidy, _leading)}
+_GLOBALS: dict[str, tuple[Function | None, dict[str, Function]]] = {
+    "JSON": (None, {"stringify": _stringify, "parse": lambda machine, text=UNDEFINED, *_: parsed(text)}),
+    "Object": (
+        None,
+        {
+            "keys": lambda machine, record=UNDEFINED, *_: column(record, 0),
+            "values": lambda machine, record=UNDEFINED, *_: column(record, 1),
+            "entries": lambda machine, record=UNDEFINED, *_: pairs_of(record),
+            "fromEntries": _from_entries,
+            "assign": _assign,
+            "freeze": _same,
+        },
+    ),
+    "Array": (
+        _array,
+        {"from": _array_from, "isArray": _is_array, "of": lambda machine, *values: list(values)},
+    ),
+    "Math": (
+        None,
+        {
+            "floor": _numeric(math.floor),
+            "ceil": _numeric(math.ceil),
+            "trunc": _numeric(math.trunc),
+            "round": _numeric(lambda number: math.floor(number + 0.5)),
+            "abs": _numeric(abs),
+            "sqrt": lambda machine, value=UNDEFINED, *_: arithmetic("**", value, 0.5),
+            "pow": lambda machine, base=UNDEFINED, power=UNDEFINED, *_: arithmetic("**", base, power),
+            "max": lambda machine, *values: extreme(max, list(values)),
+            "min": _minimum,
+            "random": lambda machine, *_: number_from(machine.unknown()),
+        },
+    ),
+    "Number": (_numeric(tidy), _NUMBER_TESTS | _PARSERS),
+    "String": (lambda machine, value="", *_: to_string(value), {}),
+    "Boolean": (boolean, {}),
+    "Set": (_set, {}),
+    "Map": (lambda machine, source=UNDEFINED, *_: _Collection(machine, False, source), {}),
+    "RegExp": (_pattern, {}),
+    "Date": (_time, dict.fromkeys(("now", "parse", "UTC"), _time)),
+    "Promise": (None, {"all": _same, "resolve": _same}),
+    "structuredClone": (lambda machine, value=UNDEFINED, *_: copied(value), {}),
+    **{name: (function, {}) for name, function in (_NUMBER_TESTS | _PARSERS).items()},
+}

@@ -1,0 +1,46 @@
+"""What an expression can see of its execution. The walk provides it."""
+
+from typing import Protocol
+
+from wflint.expressions.values import Value
+from wflint.quantity import Quantity
+
+
+class Meter:
+    """Shared by all evaluations of one walk."""
+
+    def __init__(self, fuel: int) -> None:
+        self.fuel = fuel  # loop passes and calls that are still allowed
+        self.compared: list[tuple[Value, Value]] | None = None  # kept inside a cycle, to see it advance
+
+
+class Environment(Protocol):
+    @property
+    def meter(self) -> Meter: ...
+
+    @property
+    def node_name(self) -> str: ...
+
+    @property
+    def json(self) -> Value: ...
+
+    @property
+    def items(self) -> list[Value]:
+        """The JSON of the node's input items."""
+
+    def variable(self, name: str) -> Value:
+        """`$itemIndex`, `$runIndex`, `$prevNode` or `$workflow`."""
+
+    def output(self, node: str, branch: int | None = None) -> list[Value] | None:
+        """The JSON of the items of a node's latest run; None when it has not run."""
+
+    def paired(self, node: str, index: int | None = None) -> Value:
+        """The JSON of the item of `node` from which this item, or input item `index`, descends."""
+
+    def state(self, node: str) -> dict[str, Value]:
+        """A node's `runIndex`, `context` and `isExecuted`."""
+
+    def assumed(self, key: str) -> Quantity:
+        """An assumption at this node."""
+
+    def size(self, value: Value) -> Quantity: ...

@@ -1,0 +1,343 @@
+"""Array methods, JavaScript's and n8n's."""
+
+from collections.abc import Callable
+from functools import cmp_to_key
+
+from wflint.expressions.access import boolean_from, member, number_from
+from wflint.expressions.convert import is_known, is_nullish, is_number, join, stringify, to_string, truth
+from wflint.expressions.machine import PERHAPS, Function, Machine, first_of
+from wflint.expressions.operators import add, arithmetic, equals, is_numeric
+from wflint.expressions.strings import whole
+from wflint.expressions.syntax import LONG_LIST, SAMPLES
+from wflint.expressions.values import (
+    ABSTRACT,
+    UNDEFINED,
+    Repeat,
+    Text,
+    Unknown,
+    Value,
+    concat,
+    either,
+    entries,
+    is_fixed,
+    length,
+    repeated,
+)
+from wflint.quantity import ONE, derive, exactly
+
+Method = Callable[[Machine, list[Value], list[Value]], Value]
+
+
+def sampled(values: list[Value]) -> list[Value]:
+    """A list too long to follow entry by entry, as evenly spaced samples with the same total."""
+    if len(values) <= LONG_LIST:
+        return values
+    samples = [value for _, value in entries(values[:: len(values) // SAMPLES])]
+    each = (exactly(len(values)) if is_fixed(values) else length(values)).scaled(1 / len(samples))
+    return [Repeat(each, value) for value in samples]
+
+
+def _argument(arguments: list[Value], index: int = 0) -> Value:
+    return arguments[index] if index < len(arguments) else UNDEFINED
+
+
+def _callback(machine: Machine, arguments: list[Value]) -> Function:
+    function = _argument(arguments)
+    return function if callable(function) else machine.unknown
+
+
+def _map(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    function = _callback(machine, arguments)
+    return machine.each(sampled(values), lambda value, index: function(value, index, values))
+
+
+def _verdicts(
+    machine: Machine, values: list[Value], arguments: list[Value]
+) -> list[tuple[Value, bool | None]]:
+    values = sampled(values)
+    results = entries(_map(machine, values, arguments))
+    return [(value, truth(result)) for value, (_, result) in zip(values, results, strict=False)]
+
+
+def _filter(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    verdicts = _verdicts(machine, values, arguments)
+    # `filter(Boolean)` only drops blanks. A sample that passes does not vouch for the entries around it.
+    share = PERHAPS if getattr(_argument(arguments), "__name__", "") == "boolean" else machine.share()
+    kept = [
+        value if verdict else repeated(share, value) for value, verdict in verdicts if verdict is not False
+    ]
+    if len(kept) == len(verdicts) or is_fixed([value for value, _ in verdicts]):
+        return kept
+    room = Repeat(derive(0, 0, length(values).high - length(kept).high), _first(machine, kept or values, []))
+    return [*(repeated(PERHAPS, value) for value in kept), room]
+
+
+def _find(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    options = []
+    for value, verdict in _verdicts(machine, values, arguments):
+        if verdict is not False:
+            options.append(value.value if type(value) is Repeat else value)
+        if verdict and type(value) is not Repeat:
+            return either(options)
+    return either([*options[:SAMPLES], UNDEFINED])
+
+
+def _position(values: list[Value], verdicts: list[bool | None]) -> Value:
+    if None in verdicts or not is_fixed(values):
+        return number_from(values)
+    return verdicts.index(True) if True in verdicts else -1
+
+
+def _any(values: list[Value], verdicts: list[bool | None]) -> Value:
+    if True in verdicts and is_fixed(values):
+        return True
+    return False if set(verdicts) <= {False} else boolean_from(values)
+
+
+def _equalities(values: list[Value], arguments: list[Value]) -> list[bool | None]:
+    return [equals(value, _argument(arguments)) for _, value in entries(values)]
+
+
+def _tests(machine: Machine, values: list[Value], arguments: list[Value]) -> list[bool | None]:
+    return [verdict for _, verdict in _verdicts(machine, values, arguments)]
+
+
+def _every(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    failures = [verdict if verdict is None else not verdict for verdict in _tests(machine, values, arguments)]
+    fails = _any(values, failures)
+    return not fails if type(fails) is bool else fails
+
+
+def flatten(machine: Machine, values: list[Value], depth: int = 1) -> list[Value]:
+    flat: list[Value] = []
+    for times, value in entries(values):
+        inner = machine.elements(value) if _may_be_list(value) else None
+        if depth > 0 and inner is not None:
+            flat += [repeated(times, entry) for entry in flatten(machine, inner, depth - 1)]
+        else:
+            flat.append(repeated(times, value))
+        machine.burn(len(inner or ()) // 50)
+    return flat
+
+
+def _may_be_list(value: Value) -> bool:
+    options = getattr(value, "options", (value,))
+    return any(type(option) is list for option in options)
+
+
+def _flat_map(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    results = entries(_map(machine, values, arguments))
+    lists = [repeated(times, machine.elements(it) if type(it) is Unknown else it) for times, it in results]
+    return flatten(machine, lists)
+
+
+def _concat(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    lists = [machine.elements(part) if type(part) is Unknown else part for part in arguments]
+    return values + flatten(machine, lists)
+
+
+def _reduce(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    function = _callback(machine, arguments)
+    result, rest = (arguments[1], values) if len(arguments) > 1 else (_first(machine, values, []), values[1:])
+    for index, (times, value) in enumerate(entries(sampled(rest))):
+        if times is ONE:
+            result = function(result, value, index + (len(arguments) < 2), values)
+            continue
+        with machine.region(times):
+            # What one pass adds to an empty start, every pass adds.
+            if is_numeric(result):
+                result = number_from(value)
+            elif type(result) in (str, Text):
+                result = concat([result, Repeat(times, to_string(function("", value, number_from(value))))])
+            elif type(result) is list:
+                more = machine.elements(function(machine.fresh([]), value, number_from(value)))
+                result = result + [repeated(times, entry) for entry in more]
+            else:
+                result = function(result, value, number_from(value))
+    return result
+
+
+def _slice(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    start, end = _argument(arguments), _argument(arguments, 1)
+    if isinstance(start, ABSTRACT) or isinstance(end, ABSTRACT):
+        width = end.offset - start.offset if type(start) is type(end) is Unknown else 0
+        some = [repeated(PERHAPS, value) for value in values]
+        return first_of(some, width) if width > 0 else some
+    if is_fixed(values):
+        return values[whole(start) : whole(end, len(values))]
+    if whole(start) < 0:
+        return first_of(values, -whole(start))
+    rest = [repeated(PERHAPS, value) for value in values] if whole(start) or whole(end) < 0 else list(values)
+    return first_of(rest, whole(end) - whole(start)) if is_number(end) and end >= 0 else rest
+
+
+def _sort(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    compare = _argument(arguments)
+    if len(values) <= LONG_LIST and is_known(values):
+        if callable(compare):
+            values.sort(key=cmp_to_key(lambda a, b: order if is_number(order := compare(a, b)) else 0))
+        else:
+            values.sort(key=to_string)
+    return values
+
+
+def _push(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    for value in arguments:
+        machine.push(values, value)
+    return len(values)
+
+
+def _unshift(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    values[:0] = [repeated(machine.weight_for(values), value) for value in arguments]
+    return len(values)
+
+
+def _take(index: int) -> Method:
+    def take(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+        if values and type(values[index]) is not Repeat and machine.weight_for(values) is ONE:
+            return values.pop(index)
+        return _at(machine, values, [index])
+
+    return take
+
+
+def _splice(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    start, count = _argument(arguments), _argument(arguments, 1)
+    if not is_fixed(values) or not is_known([start, count]):
+        return _slice(machine, values, [0, count])
+    first = max(0, whole(start) + (len(values) if whole(start) < 0 else 0))
+    span = slice(first, first + max(0, whole(count, len(values))))
+    removed, values[span] = values[span], arguments[2:]
+    return removed
+
+
+def _at(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    index = _argument(arguments)
+    if is_number(index) and index < 0:
+        index = max(0, len(values) + whole(index))
+    return member(values, index)
+
+
+def _first(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    return member(values, 0)
+
+
+def _fill(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    values[:] = [repeated(times, _argument(arguments)) for times, _ in entries(values)]
+    return values
+
+
+def _reverse(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    values.reverse()
+    return values
+
+
+def unique(values: list[Value], key: Callable[[Value], Value] = lambda value: value) -> list[Value]:
+    """Without the entries that are known to repeat an earlier one; others may be dropped too."""
+    seen: set[str] = set()
+    kept: list[Value] = []
+    for value in values:
+        text = None if type(value) is Repeat else stringify(key(value))
+        if type(text) is not str:
+            kept.append(repeated(PERHAPS, value))
+        elif text not in seen:
+            seen.add(text)
+            kept.append(value)
+    return kept
+
+
+def _unique(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    return unique(values, lambda value: [member(value, name) for name in arguments] or value)
+
+
+def _pluck(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    def pick(value: Value, _: Value) -> Value:
+        fields = [member(value, name) for name in arguments]
+        return fields[0] if len(fields) == 1 else fields
+
+    return machine.each(sampled(values), pick)
+
+
+def _chunk(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    size = max(1, whole(_argument(arguments), 1))
+    if is_fixed(values):
+        return [values[start : start + size] for start in range(0, len(values), size)]
+    return [Repeat(length(values).in_batches(size), first_of(values, size))]
+
+
+def total(values: list[Value]) -> Value:
+    if not all(map(is_number, values)):
+        return number_from(values)
+    result: Value = 0
+    for value in values:
+        result = add(result, value)
+    return result
+
+
+def extreme(pick: Callable[[list[float]], float], values: list[Value]) -> Value:
+    return pick(values) if values and all(map(is_number, values)) else number_from(values)
+
+
+def _numbered(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
+    return machine.each(sampled(values), lambda value, index: [index, value])
+
+
+def _for_each(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    _map(machine, values, arguments)
+    return UNDEFINED
+
+
+def _join(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:
+    return join(values, to_string(arguments[0]) if arguments else ",")
+
+
+LIST_METHODS: dict[str, Method] = {
+    "map": _map,
+    "forEach": _for_each,
+    "filter": _filter,
+    "flatMap": _flat_map,
+    "flat": lambda machine, values, arguments: flatten(
+        machine, values, min(20, whole(_argument(arguments), 1))
+    ),
+    "reduce": _reduce,
+    "find": _find,
+    "findIndex": lambda machine, values, arguments: _position(values, _tests(machine, values, arguments)),
+    "indexOf": lambda machine, values, arguments: _position(values, _equalities(values, arguments)),
+    "includes": lambda machine, values, arguments: _any(values, _equalities(values, arguments)),
+    "some": lambda machine, values, arguments: _any(values, _tests(machine, values, arguments)),
+    "every": _every,
+    "join": _join,
+    "concat": _concat,
+    "append": lambda machine, values, arguments: values + arguments,
+    "slice": _slice,
+    "splice": _splice,
+    "sort": _sort,
+    "toSorted": lambda machine, values, arguments: _sort(machine, list(values), arguments),
+    "reverse": _reverse,
+    "toReversed": lambda machine, values, arguments: values[::-1],
+    "push": _push,
+    "unshift": _unshift,
+    "pop": _take(-1),
+    "shift": _take(0),
+    "fill": _fill,
+    "at": _at,
+    "first": _first,
+    "last": lambda machine, values, arguments: _at(machine, values, [-1]),
+    "randomItem": lambda machine, values, arguments: member(values, machine.unknown()),
+    "entries": _numbered,
+    "keys": lambda machine, values, arguments: machine.each(sampled(values), lambda _, index: index),
+    "values": lambda machine, values, arguments: values,
+    "unique": _unique,
+    "removeDuplicates": _unique,
+    "pluck": _pluck,
+    "chunk": _chunk,
+    "compact": lambda machine, values, arguments: [it for it in values if not is_nullish(it) and it != ""],
+    "sum": lambda machine, values, arguments: total(values),
+    "average": lambda machine, values, arguments: arithmetic("/", total(values), len(values)),
+    "max": lambda machine, values, arguments: extreme(max, values),
+    "min": lambda machine, values, arguments: extreme(min, values),
+    "isEmpty": lambda machine, values, arguments: not values if is_fixed(values) else boolean_from(values),
+    "isNotEmpty": lambda machine, values, arguments: (
+        bool(values) if is_fixed(values) else boolean_from(values)
+    ),
+}

@@ -1,0 +1,236 @@
+"""The state of one evaluation: variables, and how often the current statement runs.
+
+Code under a run-time condition, or in a loop over a list of unknown length, is evaluated once, inside a
+region that says how often it would run. What it changes outside that region is weighted accordingly.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from wflint.expressions.access import ANY, field_of, number_from
+from wflint.expressions.convert import TooMuchWork, to_text
+from wflint.expressions.environment import Environment
+from wflint.expressions.values import (
+    ABSTRACT,
+    UNDEFINED,
+    Choice,
+    Clipped,
+    Repeat,
+    Unknown,
+    Value,
+    either,
+    entries,
+    length,
+    repeated,
+)
+from wflint.quantity import ONE, Quantity, derive
+
+PERHAPS = Quantity(0, 1, 1)  # what follows a guard: it usually runs
+_FUEL_PER_EVALUATION = 60_000
+
+Function = Callable[..., Value]
+
+
+class Thrown(Exception):
+    """The code is certain to throw."""
+
+
+class Object:
+    """A built-in object that is not plain data."""
+
+    def get(self, key: Value) -> Value:
+        return UNDEFINED
+
+    def values(self) -> list[Value]:
+        """What iterating over it gives."""
+        return []
+
+
+class Variables(NamedTuple):
+    values: dict[str, Value]
+    outer: "Variables | None"
+    depth: int  # of regions, when the block began
+
+    def holder(self, name: str) -> "Variables | None":
+        scope: Variables | None = self
+        while scope is not None and name not in scope.values:
+            scope = scope.outer
+        return scope
+
+
+class Machine:
+    def __init__(self, environment: Environment, is_code: bool = False) -> None:
+        self.environment = environment
+        self.is_code = is_code  # a Code node may change the data that it is handed
+        self.regions: list[Quantity] = []
+        self.returned: list[Value] = []  # what the current function may have returned so far
+        self.pushes: list[tuple[list[Value], int]] = []
+        self.globals: dict[str, Value] = {}
+        self._born: dict[int, tuple[int, Value]] = {}
+        self._fuel = _FUEL_PER_EVALUATION
+
+    def burn(self, fuel: int = 1) -> None:
+        meter = self.environment.meter
+        self._fuel -= fuel
+        meter.fuel -= fuel
+        if self._fuel < 0 or meter.fuel < 0:
+            raise TooMuchWork
+
+    def unknown(self, *sources: Value) -> Value:
+        """The result of something that wflint cannot follow: about as large as what went in."""
+        for source in sources:
+            if isinstance(source, ABSTRACT):
+                return source
+        node = self.environment.node_name
+        for source in sources:
+            if source and isinstance(source, str | dict | list):
+                return Unknown(node, size=self.environment.size(source))
+        return Unknown(node, "field-tokens")
+
+    def share(self) -> Quantity:
+        return self.environment.assumed("branch-share")._replace(low=0, high=1)
+
+    @contextmanager
+    def region(self, times: Quantity, subject: Value = None) -> Iterator[None]:
+        """`subject` stands for each of the repeated values, so changes to it are certain."""
+        self.regions.append(times)
+        if type(subject) is dict:
+            self.fresh(subject)
+            self.fresh(subject.get("json"))
+        try:
+            yield
+        finally:
+            self.regions.pop()
+
+    def each(self, values: list[Value], visit: Callable[[Value, Value], Value]) -> list[Value]:
+        """What `visit(value, index)` gives for each entry of a list."""
+        results: list[Value] = []
+        index: Value = 0
+        for value in list(values):
+            self.burn()
+            if type(value) is Repeat:
+                index = number_from(value)
+                with self.region(value.times, value.value):
+                    results.append(Repeat(value.times, visit(value.value, index)))
+            else:
+                results.append(visit(value, index))
+                index = index + 1 if type(index) is int else index
+        return results
+
+    def fresh(self, container: Value) -> Value:
+        if self.regions:
+            self._born[id(container)] = (len(self.regions), container)
+        return container
+
+    def fresh_unless(self, receiver: Value, result: Value) -> Value:
+        """For the result of a method, which is a new list unless it is the receiver itself."""
+        return self.fresh(result) if type(result) is list and result is not receiver else result
+
+    def weight_since(self, depth: int) -> Quantity:
+        weight = ONE
+        for times in self.regions[depth:]:
+            weight = weight.times(times)
+        return weight
+
+    def weight_for(self, container: Value) -> Quantity:
+        """How often the current statement runs for each such list or object."""
+        return self.weight_since(self._born.get(id(container), (0,))[0]) if self.regions else ONE
+
+    def push(self, values: list[Value], value: Value) -> None:
+        weight = self.weight_for(values)
+        if weight is not ONE:
+            self.pushes.append((values, len(values)))
+        values.append(repeated(weight, value))
+
+    def exclude(self, start: int, middle: int) -> None:
+        """Two arms of one condition each pushed one entry: that is one entry, not two."""
+        if (middle - start, len(self.pushes) - middle) != (1, 1):
+            return
+        (values, index), (other, later) = self.pushes[start:]
+        if values is other and later == index + 1 == len(values) - 1:
+            (first, one), (second, another) = entries(values[index:])
+            high = max(first.high, second.high)
+            times = derive(0, min(high, first.expected + second.expected), high, first, second)
+            values[index:] = [Repeat(times, either([one, another]))]
+            self.pushes.pop()
+
+    def store(self, container: Value, key: Value, value: Value) -> None:
+        """As `container[key] = value`."""
+        if type(container) is Choice:
+            for option in container.options:
+                self.store(option, key, value)
+        elif type(container) is dict:
+            name, weight = to_text(key), self.weight_for(container)
+            if type(name) is not str:
+                earlier = container.get(ANY)
+                container[ANY] = Repeat(weight, either([value, earlier.value]) if earlier else value)
+            else:
+                container[name] = value if weight is ONE else either([value, container.get(name, UNDEFINED)])
+        elif type(container) is list:
+            if type(key) is int and 0 <= key < len(container):
+                container[key] = value
+            elif key == len(container):
+                self.push(container, value)
+            elif key == "length" and type(value) is int:
+                del container[value:]
+
+    def elements(self, value: Value) -> list[Value]:
+        """A value as a list; an unknown one gets an assumed length."""
+        kind = type(value)
+        if kind is list:
+            return value  # type: ignore[no-any-return]
+        if kind is Choice:
+            return longest([self.elements(option) for option in value.options])
+        if kind is Clipped:
+            return first_of(self.elements(value.text), value.characters)
+        if kind in ABSTRACT:
+            count = self.environment.assumed("items")
+            if kind is not Unknown or value.size:
+                return [self.pieces_of(value, count)]
+            entry = field_of(value, 0)
+            return [Repeat(count, entry._replace(sized_by="row-tokens", path=()))]
+        if kind is str:
+            self.burn(len(value) // 50)
+            return list(value)
+        return value.values() if isinstance(value, Object) else []
+
+    def pieces_of(self, whole: Value, count: Quantity) -> Repeat:
+        """So many pieces that together are as large as the whole."""
+        size = self.environment.size(whole)
+        expected = size.expected / max(1, count.expected)
+        each = derive(0, expected, max(expected, size.high / max(1, count.high)), size)
+        source = whole if type(whole) is Unknown else Unknown(self.environment.node_name)
+        return Repeat(count, Unknown(source.node, source.sized_by, size=each))
+
+
+def longest(lists: list[list[Value]]) -> list[Value]:
+    """One of several lists, as one list that is as short as the shortest and as long as the longest."""
+    lengths = [length(values) for values in lists]
+    best = max(range(len(lists)), key=lambda index: lengths[index].expected)
+    own = lengths[best]
+    low, high = min(size.low for size in lengths), max(size.high for size in lengths)
+    if (low, high) == (own.low, own.high) or not own.high:
+        return lists[best]
+    stretch = Quantity(low / own.low if own.low else 0, 1, high / own.high if high > own.high else 1)
+    return [repeated(stretch, value) for value in lists[best]]
+
+
+def first_of(values: list[Value], most: float) -> list[Value]:
+    """At most so many entries of a list."""
+    kept: list[Value] = []
+    for index, value in enumerate(values):
+        if len(kept) >= most:
+            break
+        if type(value) is Repeat:
+            rest = values[index:]
+            size = length(rest)
+            cut = size.at_most(most - len(kept))
+            if cut is size:
+                return kept + rest
+            for times, entry in entries(rest):
+                share = times.expected / size.expected if size.expected else 1 / len(rest)
+                kept.append(Repeat(cut.scaled(share), entry))
+            break
+        kept.append(value)
+    return kept

@@ -1,0 +1,54 @@
+"""What expressions mention, found without evaluating them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wflint.expressions.template import is_expression, split_template
+from wflint.expressions.values import Value
+from wflint.workflow.model import JsonPath
+
+_FROM_AI = re.compile(r"\$fromAI\s*\(", re.IGNORECASE)
+_STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`"""
+_ARGUMENT = re.compile(rf"\s*({_STRING}|[^,()]*)\s*([,)])", re.DOTALL)
+
+
+class FromAi(NamedTuple):
+    """An argument that the model fills in when it calls a tool."""
+
+    name: str
+    description: str
+    type: str
+    required: bool
+
+
+def expressions_in(written: Value, path: JsonPath = ()) -> Iterator[tuple[JsonPath, str]]:
+    """The source of each `{{ }}` in a parameter's JSON, with the path of its string."""
+    if is_expression(written):
+        for source in split_template(written[1:])[1::2]:
+            yield path, source
+    elif isinstance(written, dict | list):
+        for key, value in written.items() if isinstance(written, dict) else enumerate(written):
+            yield from expressions_in(value, (*path, key))
+
+
+def from_ai(written: Value) -> list[FromAi]:
+    found: dict[str, FromAi] = {}
+    for _, source in expressions_in(written):
+        for call in _FROM_AI.finditer(source):
+            arguments = _arguments(source, call.end())
+            name, description, kind = [*arguments, "", "", ""][:3]
+            if name:
+                found[name] = FromAi(name, description, kind.lower() or "string", len(arguments) < 4)
+    return list(found.values())
+
+
+def _arguments(source: str, position: int) -> list[str]:
+    arguments = []
+    while argument := _ARGUMENT.match(source, position):
+        text = argument[1].strip()
+        arguments.append(re.sub(r"\\(.)", r"\1", text[1:-1]) if text[:1] in ("'", '"', "`") else text)
+        position = argument.end()
+        if argument[2] == ")":
+            break
+    return arguments

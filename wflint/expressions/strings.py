@@ -1,0 +1,227 @@
+"""String methods, JavaScript's and n8n's."""
+
+import json
+import re
+from collections.abc import Callable
+from math import isfinite
+
+from wflint.expressions.access import boolean_from, number_from
+from wflint.expressions.convert import MOST_CHARACTERS, TooMuchWork, is_number, to_number, to_string
+from wflint.expressions.json_text import parse_json
+from wflint.expressions.machine import Machine, Thrown
+from wflint.expressions.patterns import Pattern, groups
+from wflint.expressions.values import (
+    ABSTRACT,
+    UNDEFINED,
+    Choice,
+    Clipped,
+    Json,
+    Text,
+    Unknown,
+    Value,
+    concat,
+    either,
+    known_text,
+)
+
+_TESTS = ("includes", "startsWith", "endsWith", "isEmpty", "isNotEmpty", "isEmail", "isUrl", "isNumeric")
+_NUMBERS = ("indexOf", "lastIndexOf", "search", "charCodeAt", "localeCompare", "toNumber", "toInt", "toFloat")
+_SHORT = ("charAt", "at", "extractEmail", "extractDomain", "extractUrl", "hash", "toFixed")
+
+
+def whole(value: Value, default: int = 0) -> int:
+    """A known argument as an index."""
+    number = to_number(value)
+    if value is UNDEFINED or number is None or number != number:
+        return default
+    return int(number) if isfinite(number) else MOST_CHARACTERS * (1 if number > 0 else -1)
+
+
+def string_method(machine: Machine, text: Value, name: str, arguments: list[Value]) -> Value:
+    first, second = [*arguments, UNDEFINED, UNDEFINED][:2]
+    if name in ("replace", "replaceAll"):
+        return _replace(machine, text, first, second, every=name == "replaceAll")
+    if name == "concat":
+        return concat([text, *map(to_string, arguments)])
+    if name == "parseJson":
+        return parsed(text)
+    if type(text) is str and name in _KNOWN and not any(isinstance(it, ABSTRACT) for it in arguments):
+        machine.burn(len(text) // 2000)
+        return _KNOWN[name](text, first, second)
+    if name in _TESTS:
+        certain = name == "includes" and type(first) is str and first in known_text(text)
+        return certain or boolean_from([text, first])
+    if name in _NUMBERS:
+        return number_from([text, first])
+    if name in _SHORT:
+        return Unknown(machine.environment.node_name, "field-tokens", shape="text")
+    if name in ("slice", "substring", "substr"):
+        return _cut(text, name, first, second)
+    if name == "split":
+        return [machine.pieces_of(text, machine.environment.assumed("items"))]
+    if name in ("match", "matchAll") or type(text) is str:
+        return Unknown(machine.environment.node_name, size=machine.environment.size(text).optional())
+    return text
+
+
+def parsed(text: Value) -> Value:
+    """As `JSON.parse`."""
+    result = parse_json(text)
+    if result.value is not UNDEFINED and not (result.error and type(text) is str):
+        return result.value
+    if isinstance(text, ABSTRACT):
+        return text
+    raise Thrown
+
+
+def _cut(text: Value, name: str, start: Value, end: Value) -> Value:
+    if type(text) is Json and (start, end) == (1, -1):  # the idiom for escaping text inside JSON quotes
+        return _escaped(text.value)
+    if is_number(end) and end >= 0 and is_number(start):
+        return Clipped(text, max(0, whole(end) - (0 if name == "substr" else whole(start))))
+    if is_number(start) and start < 0:
+        return Clipped(text, -whole(start))
+    if type(start) is Unknown and type(end) is Unknown and end.offset > start.offset:
+        return Clipped(text, whole(end.offset - start.offset))
+    return text if isinstance(text, ABSTRACT) else Clipped(text, len(text))
+
+
+def _escaped(text: Value) -> Value:
+    if type(text) is Unknown:
+        return text._replace(escaped=True)
+    if type(text) is Choice:
+        return either(map(_escaped, text.options))
+    if type(text) is Clipped:
+        return Clipped(_escaped(text.text), text.characters)
+    if type(text) is Text:
+        return Text(tuple(_escaped(part) for part in text.parts))
+    if type(text) is str:
+        return json.dumps(text, ensure_ascii=False)[1:-1]
+    return Text((Unknown("", "field-tokens", escaped=True), text))
+
+
+def _replace(machine: Machine, text: Value, target: Value, new: Value, every: bool) -> Value:
+    if type(text) is Text:
+        return concat([_replace(machine, part, target, new, every) for part in text.parts])
+    source = target.source if isinstance(target, Pattern) else target
+    if type(text) is not str:
+        # Whoever replaces quotes or line breaks is taken to be making the text safe for JSON.
+        cleans = type(source) is str and any(mark in source for mark in ('"', "\n", "\\n", "[^"))
+        return _escaped(text) if cleans and type(text) in (Unknown, Clipped) else text
+    if type(source) is not str:
+        return text
+    if isinstance(target, Pattern):
+        found = [(it.span(), groups(it)) for it in target.matches(text, every or "g" in target.flags)]
+    else:
+        spans = [it.span() for it in re.finditer(re.escape(source), text)]
+        found = [(span, [source]) for span in (spans if every else spans[:1])]
+    machine.burn(len(found) // 10 + len(text) // 2000)
+    if type(new) is str and len(new) * len(found) > MOST_CHARACTERS:
+        raise TooMuchWork
+    parts, position = [], 0
+    for (start, end), captured in found:
+        parts += [text[position:start], _substitute(new, captured)]
+        position = end
+    return concat([*parts, text[position:]])
+
+
+def _substitute(new: Value, captured: list[Value]) -> Value:
+    if callable(new):
+        return to_string(new(*captured))
+    if type(new) is not str:
+        return to_string(new)
+
+    def group(reference: re.Match[str]) -> str:
+        if reference[1] == "$":
+            return "$"
+        index = 0 if reference[1] == "&" else int(reference[1])
+        return (captured[index] or "") if index < len(captured) else reference[0]
+
+    return re.sub(r"\$([$&1-9])", group, new)
+
+
+def _split(text: str, separator: Value, limit: Value) -> list[Value]:
+    pieces: list[Value] = [text]
+    if isinstance(separator, Pattern):
+        pieces, position = [], 0
+        for found in separator.matches(text, every=True):
+            if found.end() > position and found.start() < len(text):
+                pieces += [text[position : found.start()], *groups(found)[1:]]
+                position = found.end()
+        pieces.append(text[position:])
+    elif separator is not UNDEFINED:
+        pieces = text.split(to_string(separator)) if separator != "" else list(text)
+    return pieces[: whole(limit, len(pieces))]
+
+
+def _match(text: str, pattern: Value, _: Value) -> Value:
+    pattern = pattern if isinstance(pattern, Pattern) else Pattern(to_string(pattern))
+    every = "g" in pattern.flags
+    found = pattern.matches(text, every)
+    return None if not found else [it[0] for it in found] if every else groups(found[0])
+
+
+def _substring(text: str, start: Value, end: Value) -> str:
+    first, last = sorted((max(0, whole(start)), max(0, whole(end, len(text)))))
+    return text[first:last]
+
+
+def _repeat(text: str, times: Value, _: Value) -> str:
+    if len(text) * whole(times) > MOST_CHARACTERS:
+        raise TooMuchWork
+    return text * whole(times)
+
+
+def _padding(text: str, size: Value, filler: Value) -> str:
+    missing = max(0, whole(size) - len(text))
+    return _repeat(" " if filler is UNDEFINED else to_string(filler), missing, None)[:missing]
+
+
+def _compare(text: str, other: Value, _: Value) -> int:
+    left, right = text.casefold(), str(other).casefold()
+    return (left > right) - (left < right)
+
+
+def _quoted(value: Value) -> str:
+    text = to_string(value)
+    return text if type(text) is str else "\0"
+
+
+_KNOWN: dict[str, Callable[[str, Value, Value], Value]] = {
+    "trim": lambda text, *_: text.strip(),
+    "trimStart": lambda text, *_: text.lstrip(),
+    "trimEnd": lambda text, *_: text.rstrip(),
+    "toLowerCase": lambda text, *_: text.lower(),
+    "toUpperCase": lambda text, *_: text.upper(),
+    "toTitleCase": lambda text, *_: text.title(),
+    "toSentenceCase": lambda text, *_: text.capitalize(),
+    "toSnakeCase": lambda text, *_: re.sub(r"[^\w]", "", re.sub(r"[ -]", "_", text.lower())),
+    "normalize": lambda text, *_: text,
+    "includes": lambda text, part, _: _quoted(part) in text,
+    "startsWith": lambda text, part, _: text.startswith(_quoted(part)),
+    "endsWith": lambda text, part, _: text.endswith(_quoted(part)),
+    "indexOf": lambda text, part, start: text.find(_quoted(part), whole(start)),
+    "lastIndexOf": lambda text, part, _: text.rfind(_quoted(part)),
+    "slice": lambda text, start, end: text[whole(start) : whole(end, len(text))],
+    "substring": _substring,
+    "substr": lambda text, start, size: text[whole(start) :][: max(0, whole(size, len(text)))],
+    "charAt": lambda text, index, _: text[whole(index) :][:1],
+    "at": lambda text, index, _: text[whole(index) :][:1] or UNDEFINED,
+    "charCodeAt": lambda text, index, _: ord(text[whole(index) :][:1] or "\0"),
+    "split": _split,
+    "match": _match,
+    "matchAll": lambda text, pattern, _: (
+        [groups(found) for found in pattern.matches(text, every=True)] if isinstance(pattern, Pattern) else []
+    ),
+    "repeat": _repeat,
+    "padStart": lambda text, size, filler: _padding(text, size, filler) + text,
+    "padEnd": lambda text, size, filler: text + _padding(text, size, filler),
+    "localeCompare": _compare,
+    "isEmpty": lambda text, *_: not text,
+    "isNotEmpty": lambda text, *_: bool(text),
+    "toNumber": lambda text, *_: to_number(text),
+    "toFloat": lambda text, *_: to_number(text),
+    "toInt": lambda text, *_: whole(text),
+    "quote": lambda text, *_: '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"',
+    "removeTags": lambda text, *_: re.sub(r"<[^<>]*>", "", text),
+}

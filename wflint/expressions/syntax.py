@@ -1,0 +1,338 @@
+"""JavaScript source as small tuples, each starting with its kind. The only module that knows tree-sitter."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from wflint.expressions.values import UNDEFINED
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
+
+Tree = tuple[Any, ...]
+UNSUPPORTED: Tree = ("unsupported",)
+NOTHING: Tree = ("constant", UNDEFINED)
+LONG_LIST = 2000  # entries; longer literal lists are sampled
+SAMPLES = 50
+
+# Most expressions are a plain path, which is not worth loading the parser for.
+_NAME = r"[A-Za-z_$][\w$]*"
+_QUOTED = r"""'[^'\\\n]*'|"[^"\\\n]*\""""
+_STEP = re.compile(rf"\??\.({_NAME})|\[(\d+)\]|\[({_QUOTED})\]|\(({_QUOTED})?\)")
+_PATH = re.compile(rf"(\$\w*)((?:{_STEP.pattern})*)")
+_ESCAPE = r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(\r\n|.))"
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
+
+
+@lru_cache(maxsize=4096)
+def parse_expression(source: str) -> Tree | None:
+    """None for what is not JavaScript."""
+    source = source.strip()
+    if path := _PATH.fullmatch(source):
+        return _path(path[1], path[2])
+    match parse_program(f"({source}\n)") or parse_program(source):
+        case ("block", [("evaluate", expression), *_]):
+            return tuple(expression)
+    return None
+
+
+@lru_cache(maxsize=256)
+def parse_program(source: str) -> Tree | None:
+    root = _parser().parse(source.encode(errors="replace")).root_node
+    return None if root.has_error else _block(root)
+
+
+@cache
+def _parser() -> "Parser":
+    import tree_sitter
+    import tree_sitter_javascript
+
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_javascript.language()))
+
+
+def _path(start: str, steps: str) -> Tree:
+    tree: Tree = ("name", start)
+    for step in _STEP.finditer(steps):
+        name, index, key, argument = step.groups()
+        if step[0][0] == "(":
+            tree = ("call", tree, [("constant", argument[1:-1])] if argument else [])
+        else:
+            constant = name or (int(index[:15]) if index else key[1:-1])
+            tree = ("member", tree, ("constant", constant), step[0][0] == "?")
+    return tree
+
+
+def _tree(node: "Node | None") -> Tree:
+    if node is None:
+        return NOTHING
+    build = _BUILDERS.get(node.type)
+    return build(node) if build else UNSUPPORTED
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode()
+
+
+def _parts(node: "Node") -> list["Node"]:
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def _field(node: "Node", name: str) -> Tree:
+    return _tree(node.child_by_field_name(name))
+
+
+def _operator(node: "Node") -> str:
+    operator = node.child_by_field_name("operator")
+    return operator.type if operator else ""
+
+
+def _first(node: "Node") -> Tree:
+    parts = _parts(node)
+    return _tree(parts[0]) if parts else NOTHING
+
+
+def _all(node: "Node | None") -> list[Tree]:
+    return [_tree(child) for child in node.named_children if not child.is_extra] if node else []
+
+
+def _unescape(source: str) -> str:
+    if "\\" not in source:
+        return source
+
+    def character(escape: re.Match[str]) -> str:
+        digits = escape[1] or escape[2] or escape[3]
+        return chr(int(digits, 16)) if digits else _ESCAPES.get(escape[4], escape[4])
+
+    units = re.sub(_ESCAPE, character, source, flags=re.DOTALL)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins surrogate pairs
+
+
+def _number(node: "Node") -> Tree:
+    source = _text(node).rstrip("n")
+    try:
+        return "constant", int(source, 0) if len(source) < 16 else float(source)
+    except ValueError:
+        return ("constant", float(source)) if source[:2].lower() not in ("0x", "0b", "0o") else UNSUPPORTED
+
+
+def _template(node: "Node") -> Tree:
+    parts: list[Tree] = []
+    for child in node.named_children:
+        literal = child.type != "template_substitution"
+        parts.append(
+            ("constant", _unescape(_text(child).replace("\r\n", "\n"))) if literal else _first(child)
+        )
+    return "template", parts
+
+
+def _array(node: "Node") -> Tree:
+    size = node.named_child_count
+    if size <= LONG_LIST:
+        return "array", _all(node)
+    try:
+        return "json", json.dumps(json.loads(_text(node)))
+    except ValueError:
+        parts = _parts(node)
+        return "sampled", len(parts), [_tree(part) for part in parts[:: size // SAMPLES]]
+
+
+def _array_pattern(node: "Node") -> Tree:
+    slots: list[Tree] = [UNSUPPORTED]
+    for child in node.children:
+        if child.type == ",":
+            slots.append(UNSUPPORTED)
+        elif child.is_named and not child.is_extra:
+            slots[-1] = _tree(child)
+    return "array", slots
+
+
+def _object(node: "Node") -> Tree:
+    """A literal or a pattern, as pairs of key and value; a spread has no key."""
+    pairs: list[tuple[Tree | None, Tree]] = []
+    for child in _parts(node):
+        kind = child.type
+        if kind in ("pair", "pair_pattern"):
+            pairs.append((_field(child, "key"), _field(child, "value")))
+        elif kind == "method_definition":
+            pairs.append((_field(child, "name"), _function(child)))
+        elif kind in ("spread_element", "rest_pattern"):
+            pairs.append((None, _first(child)))
+        else:
+            name = child.child_by_field_name("left") or child
+            pairs.append((("constant", _text(name)), _tree(child)))
+    return "object", pairs
+
+
+def _member(node: "Node") -> Tree:
+    target, *middle, key = node.named_children
+    optional = bool(middle) and any(part.type == "optional_chain" for part in middle)
+    if key.is_extra:
+        key = _parts(node)[-1]
+    return "member", _tree(target), _tree(key), optional
+
+
+def _call(node: "Node") -> Tree:
+    arguments = node.child_by_field_name("arguments")
+    if arguments and arguments.type == "template_string":  # a tag, such as String.raw
+        return _template(arguments)
+    return "call", _field(node, "function"), _all(arguments)
+
+
+def _function(node: "Node") -> Tree:
+    single = node.child_by_field_name("parameter")
+    parameters = [_tree(single)] if single else _all(node.child_by_field_name("parameters"))
+    return "function", parameters, _field(node, "body")
+
+
+def _assignment(node: "Node") -> Tree:
+    target, value = _field(node, "left"), _field(node, "right")
+    if value[:3] == ("binary", "+", target):
+        return "update", "+", target, value[3], False
+    return "assign", target, value
+
+
+def _binary(node: "Node") -> Tree:
+    operator = _operator(node)
+    if operator in ("&&", "||", "??"):
+        return "logical", operator, _field(node, "left"), _field(node, "right")
+    terms: list[Tree] = []  # a long `a + b + c` is unrolled, as it would nest too deeply
+    left = node.child_by_field_name("left")
+    while operator == "+" and left and left.type == "binary_expression" and _operator(left) == "+":
+        terms.append(_field(node, "right"))
+        node, left = left, left.child_by_field_name("left")
+    pair = "binary", operator, _tree(left), _field(node, "right")
+    return ("sum", [pair, *reversed(terms)]) if terms else pair
+
+
+def _block(node: "Node") -> Tree:
+    statements = _all(node)
+    return "block", sorted(statements, key=lambda statement: statement[0] != "hoisted")
+
+
+def _switch(node: "Node") -> Tree:
+    cases = []
+    for case in _parts(_parts(node)[-1]):
+        body = [_tree(statement) for statement in case.children_by_field_name("body")]
+        cases.append((_field(case, "value") if case.type == "switch_case" else None, body))
+    return "switch", _field(node, "value"), cases
+
+
+def _try(node: "Node") -> Tree:
+    handler = node.child_by_field_name("handler")
+    catch = (_field(handler, "parameter"), _field(handler, "body")) if handler else None
+    return "try", _field(node, "body"), catch
+
+
+def _declaration(node: "Node") -> Tree:
+    names = [(_field(part, "name"), _field(part, "value")) for part in _parts(node)]
+    return "declare", names, node.type == "variable_declaration"
+
+
+def _name(node: "Node") -> Tree:
+    return "name", _text(node)
+
+
+def _default(node: "Node") -> Tree:
+    return "default", _field(node, "left"), _field(node, "right")
+
+
+def _spread(node: "Node") -> Tree:
+    return "spread", _first(node)
+
+
+_BUILDERS: dict[str, Callable[["Node"], Tree]] = {
+    "identifier": _name,
+    "shorthand_property_identifier": _name,
+    "shorthand_property_identifier_pattern": _name,
+    "property_identifier": lambda node: ("constant", _text(node)),
+    "string": lambda node: ("constant", _unescape(_text(node)[1:-1])),
+    "number": _number,
+    "true": lambda node: ("constant", True),
+    "false": lambda node: ("constant", False),
+    "null": lambda node: ("constant", None),
+    "undefined": lambda node: NOTHING,
+    "regex": lambda node: ("regex", *_text(node)[1:].rsplit("/", 1)),
+    "template_string": _template,
+    "array": _array,
+    "array_pattern": _array_pattern,
+    "object": _object,
+    "object_pattern": _object,
+    "assignment_pattern": _default,
+    "object_assignment_pattern": _default,
+    "spread_element": _spread,
+    "rest_pattern": _spread,
+    "computed_property_name": _first,
+    "parenthesized_expression": _first,
+    "await_expression": _first,
+    "member_expression": _member,
+    "subscript_expression": _member,
+    "call_expression": _call,
+    "new_expression": lambda node: (
+        "call",
+        _field(node, "constructor"),
+        _all(node.child_by_field_name("arguments")),
+    ),
+    "arrow_function": _function,
+    "function_expression": _function,
+    "binary_expression": _binary,
+    "unary_expression": lambda node: ("unary", _operator(node), _field(node, "argument")),
+    "ternary_expression": lambda node: ("ternary", *_all(node)),
+    "sequence_expression": lambda node: ("sequence", _all(node)),
+    "assignment_expression": _assignment,
+    "augmented_assignment_expression": lambda node: (
+        "update",
+        _operator(node)[:-1],
+        _field(node, "left"),
+        _field(node, "right"),
+        False,
+    ),
+    "update_expression": lambda node: (
+        "update",
+        _operator(node)[0],
+        _field(node, "argument"),
+        ("constant", 1),
+        node.children[0].is_named,  # `i++` gives the old value
+    ),
+    "expression_statement": lambda node: ("evaluate", _first(node)),
+    "statement_block": _block,
+    "empty_statement": lambda node: ("block", []),
+    "lexical_declaration": _declaration,
+    "variable_declaration": _declaration,
+    "function_declaration": lambda node: ("hoisted", [(_field(node, "name"), _function(node))], False),
+    "return_statement": lambda node: ("return", _first(node)),
+    "throw_statement": lambda node: ("throw",),
+    "break_statement": lambda node: ("break",),
+    "continue_statement": lambda node: ("continue",),
+    "labeled_statement": lambda node: _field(node, "body"),
+    "else_clause": _first,
+    "if_statement": lambda node: ("if", *_all(node)),
+    "for_in_statement": lambda node: (
+        "each",
+        _operator(node),
+        _field(node, "left"),
+        _field(node, "right"),
+        _field(node, "body"),
+    ),
+    "for_statement": lambda node: (
+        "loop",
+        *(_field(node, name) for name in ("initializer", "condition", "increment", "body")),
+    ),
+    "while_statement": lambda node: (
+        "loop",
+        NOTHING,
+        _field(node, "condition"),
+        NOTHING,
+        _field(node, "body"),
+    ),
+    "do_statement": lambda node: (
+        "loop",
+        _field(node, "body"),
+        _field(node, "condition"),
+        NOTHING,
+        _field(node, "body"),
+    ),
+    "switch_statement": _switch,
+    "try_statement": _try,
+}
