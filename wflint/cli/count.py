@@ -1,0 +1,54 @@
+"""`wflint count`: the tokens and price of prompts."""
+
+from functools import partial
+from pathlib import Path
+
+import click
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.results import Estimate
+from wflint.cli import calculators, options
+from wflint.cli.console import emit
+from wflint.edge.documents import Source
+from wflint.prompts.quotes import Models, Quoted, over_limit, quote_prompts
+from wflint.reports import prompts as report
+
+
+@click.command("count")
+@options.paths
+@calculators.models
+@calculators.out
+@click.option(
+    "--max-usd", type=options.AMOUNT, help="Exit with 1 if one call can cost more on any model shown."
+)
+@options.config
+@options.prices
+@options.jobs
+@options.formats()
+def command(
+    paths: tuple[str, ...],
+    names: tuple[str, ...],
+    out: int | None,
+    max_usd: float | None,
+    config_file: Path | None,
+    price_file: Path | None,
+    jobs: int | None,
+    form: str,
+    output: Path | None,
+) -> None:
+    """Count the tokens of prompts, and price one call and 1,000.
+
+    A PATH is a prompt file, a workflow, a folder of them, or - for standard input.
+    """
+    project, models, prompts = calculators.open_inputs(paths, names, out, config_file, price_file, jobs)
+    prompts += [prompt for found in project.map(partial(_job, models, out or 0)) for prompt in found]
+    if form == "json":
+        emit(report.count_json(prompts, out or 0, project.skipped, project.errors), output)
+    else:
+        emit(report.count_text(prompts, out or 0), output)
+    breaches = [] if max_usd is None else list(over_limit(prompts, max_usd))
+    calculators.finish(project, bool(prompts), breaches, failed=bool(breaches))
+
+
+def _job(models: Models, out: int, estimate: Estimate, _: Source, analyzer: Analyzer) -> list[Quoted]:
+    return quote_prompts(estimate, models, out, analyzer.today)

@@ -1,0 +1,18 @@
+"""Reading a scenario file."""
+
+from pathlib import Path
+
+from wflint.edge.config import read_toml
+from wflint.errors import InputError
+from wflint.planning.scenario import Scenario, parse_scenario
+
+
+def read_scenario(path: str) -> Scenario:
+    """Its evaluation file is found from the scenario's own folder."""
+    document = read_toml(Path(path))
+    if not document:
+        raise InputError(f"{path}: the scenario is empty; it needs [traffic] and [models]")
+    scenario = parse_scenario(document, path)
+    if rows := scenario.evaluation.file:
+        return scenario._replace(evaluation=scenario.evaluation._replace(file=str(Path(path).parent / rows)))
+    return scenario

@@ -1,0 +1,1 @@
+"""Ways to spend less, and what they cost in quality."""
