@@ -1,0 +1,105 @@
+"""Saving an n8n instance's workflows and executions in a folder."""
+
+import hmac
+import json
+import re
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from wflint.edge.n8n_api import N8nApi
+from wflint.edge.writing import write_atomically
+from wflint.errors import InputError
+from wflint.usage.digests import write_digest
+from wflint.usage.executions import UNFINISHED, read_execution
+
+# Beside these, the API gives pinned items, a node's stored state, owners and a second copy of the nodes.
+_WORKFLOW_KEYS = ("id", "name", "description", "active", "isArchived", "nodes", "connections", "settings")
+_NAME_BYTES = 80
+
+
+class Pull(NamedTuple):
+    folder: Path
+    page_size: int
+    workflow_ids: Sequence[str] = ()
+    limit: int | None = None  # executions, of each chosen workflow or else of all
+    full: bool = False
+    secret: str | None = None  # turns people's names into pseudonyms
+
+
+class Saved(NamedTuple):
+    kind: Literal["workflow", "execution"]
+    path: Path
+    fault: str | None = None  # why it was not saved after all
+
+
+def pull(api: N8nApi, job: Pull) -> Iterator[Saved]:
+    """Yields each file once it is whole."""
+    yield from _workflows(api, job)
+    chosen: list[dict[str, str | int]] = [{"workflowId": each} for each in job.workflow_ids] or [{}]
+    for choice in chosen:
+        query = choice | {"includeData": "true", "limit": min(job.page_size, job.limit or job.page_size)}
+        finished = (entry for entry in api.each("executions", query) if entry.get("status") not in UNFINISHED)
+        for execution in islice(finished, job.limit):
+            yield _save_execution(execution, job)
+
+
+def _workflows(api: N8nApi, job: Pull) -> Iterator[Saved]:
+    folder = job.folder / "workflows"
+    # A renamed workflow keeps its file, or the project would hold it twice.
+    earlier = {path.stem.rpartition(".")[2]: path for path in folder.glob("*.*.json")}
+    missing = set(job.workflow_ids)
+    for workflow in api.each("workflows", {"limit": job.page_size}):
+        if job.workflow_ids and str(workflow.get("id")) not in job.workflow_ids:
+            continue
+        missing.discard(str(workflow.get("id")))
+        safe_id = _safe_id(workflow.get("id") or workflow)
+        path = earlier.get(safe_id) or folder / f"{_slug(workflow.get('name'))}.{safe_id}.json"
+        kept = workflow if job.full else {key: workflow[key] for key in _WORKFLOW_KEYS if key in workflow}
+        _write(path, json.dumps(kept, indent=2, ensure_ascii=False) + "\n")
+        yield Saved("workflow", path)
+    if missing:
+        raise InputError(f"the instance has no workflow with the id {', '.join(sorted(missing))}")
+
+
+def _save_execution(execution: dict[str, Any], job: Pull) -> Saved:
+    owner, name = _safe_id(execution.get("workflowId")), _safe_id(execution.get("id") or execution)
+    path = job.folder / "executions" / owner / f"{name}.json"
+    if job.full:
+        _write(path, json.dumps(execution, ensure_ascii=False) + "\n")
+        return Saved("execution", path)
+    try:
+        run = read_execution(execution, sizes=True)
+    except InputError as fault:
+        return Saved("execution", path, str(fault))
+    # n8n may since have dropped the data of an execution that an earlier pull saved.
+    if run.nodes or not path.exists():
+        if run.person and job.secret:
+            run = run._replace(person=_pseudonym(run.person, job.secret))
+        _write(path, write_digest(run))
+    return Saved("execution", path)
+
+
+def _write(path: Path, text: str) -> None:
+    write_atomically(path, text.encode(errors="backslashreplace"))
+
+
+def _pseudonym(person: str, secret: str) -> str:
+    """Keyed, since a plain hash of a name is undone by trying names."""
+    return "person-" + hmac.new(secret.encode(), person.encode(errors="replace"), sha256).hexdigest()[:10]
+
+
+def _slug(name: Any) -> str:
+    """Letters and digits only, so it can be neither a path nor, on Windows, a device."""
+    words = "-".join(re.findall(r"[^\W_]+", name.lower() if isinstance(name, str) else ""))
+    slug = words.encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("-")
+    return slug if slug and not re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", slug) else "workflow"
+
+
+def _safe_id(value: Any) -> str:
+    text = str(value)
+    return (
+        text if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text) else sha256(ascii(text).encode()).hexdigest()[:16]
+    )

@@ -1,0 +1,135 @@
+"""Where each kind of node leaves its token counts in an execution."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from wflint.pricing import names
+from wflint.tokens.counting import count
+from wflint.usage.fields import at, label, listed
+from wflint.usage.providers import tokens_of, tokens_of_reply
+from wflint.usage.records import Basis, Spend, Tokens
+from wflint.workflow.model import Node
+
+# Resellers first: "lmChatAzureOpenAi" is Azure's and "api.groq.com/openai" is Groq's.
+_PROVIDERS = (*names.LOCAL, *names.GATEWAYS, *names.CLOUDS, *names.HOSTS, *names.MAKERS)
+_APPS = (
+    *("lc.openAi", "lc.openAiAssistant", "lc.anthropic", "lc.googleGemini", "lc.ollama"),
+    *("lc.alibabaCloud", "lc.minimax", "lc.moonshot", "openAi", "perplexity", "mistralAi"),
+)
+_FREE_RESOURCES = ("file", "fileSearch", "conversation")
+_FREE_OPERATIONS = ("list", "update", "deleteAssistant", "classify", "moderate")
+_PAID_PATH = re.compile(r"/(completions|responses|messages|embeddings|images/|audio/)|:\w*[gG]enerateContent")
+_MODEL_IN_URL = re.compile(r"/models?/([\w.:-]+?)(?::[a-zA-Z]+|/converse|/invoke)")
+_MODEL_KEYS = ("model", "modelName", "model_name", "modelId", "deployment_name")
+
+
+def items_on(run: Any, port: str, side: str = "data") -> list[Any]:
+    """The JSON of each item on the first output, or with "inputOverride" on the input."""
+    return [at(item, "json") for item in listed(at(run, side, port, 0))]
+
+
+def sub_node_spends(step: str, node: Node | None, run: Any, sizes: bool) -> Iterator[Spend]:
+    """A model sub-node runs once for each call. What its owner stores covers only the last."""
+    for reply in items_on(run, "ai_languageModel"):
+        yield _chat_spend(step, node, run, reply, sizes)
+    for sent in items_on(run, "ai_embedding", "inputOverride"):
+        texts = [*listed(at(sent, "documents")), at(sent, "query")]
+        tokens = Tokens(sum(count(text, "cl100k_base") for text in texts if isinstance(text, str)))
+        yield Spend(step, _model_set_on(node), _provider_of(node), tokens, "estimate")
+    if items_on(run, "ai_reranker"):
+        yield Spend(step, _model_set_on(node), _provider_of(node), basis="none")
+
+
+def _chat_spend(step: str, node: Node | None, run: Any, reply: Any, sizes: bool) -> Spend:
+    sent = at(items_on(run, "ai_languageModel", "inputOverride"), 0)
+    model = _model_in(at(sent, "options")) or _model_set_on(node)
+    provider = _provider_of(node)
+    basis: Basis = _basis_of_counts(provider)
+    tokens = tokens_of(at(reply, "tokenUsage"))
+    if tokens is None:
+        tokens = tokens_of(at(reply, "tokenUsageEstimate"))
+        basis = "estimate" if tokens else "none"
+    # n8n stores the prompt as one text in which each message starts with its role.
+    prompt = str(at(sent, "messages", 0))
+    opens = prompt.rfind("\nTool: ") <= prompt.rfind("\nHuman: ")
+    text = at(reply, "response", "generations", 0, 0, "text")
+    answer = count(text) if sizes and isinstance(text, str) else None
+    return Spend(step, model, provider, tokens or Tokens(), basis, openings=int(opens), answer=answer)
+
+
+def own_spends(name: str, node: Node | None, run: Any, items: int, tool_runs: int) -> list[Spend]:
+    """The calls that a node made itself. Other nodes merely pass replies on, so they are not read."""
+    outputs = items_on(run, "main") or items_on(run, "ai_tool")
+    is_app = node is not None and node.kind in _APPS
+    is_http = node is not None and node.kind.startswith("httpRequest")
+    summed = tokens_of(at(run, "metadata", "tokenUsage"))
+    if not (summed or is_app or is_http):
+        return []
+    spends = [spend for output in outputs if (spend := _reply_spend(name, node, output))]
+    model, provider = _model_set_on(node), _provider_of(node)
+    items = 1 if node and node.raw.get("executeOnce") else max(1, items)
+    if summed and (tool_runs or not spends):  # of a conversation, the output holds only the last reply
+        model = spends[0].model if spends else model
+        return [Spend(name, model, provider, summed, _basis_of_counts(provider), items + tool_runs, items)]
+    if spends or node is None or not _spends_money(node, provider):
+        return spends
+    answered = min(items, sum(at(output, "error") is None for output in outputs))
+    return [Spend(name, model, provider, basis="none", calls=answered, openings=answered)] if answered else []
+
+
+def _reply_spend(name: str, node: Node | None, output: Any) -> Spend | None:
+    """The HTTP node may wrap the reply with its headers, or leave it as text."""
+    for reply in (output, at(output, "body"), at(output, "data")):
+        if isinstance(reply, str) and reply.startswith("{") and '"usage' in reply:
+            try:
+                reply = json.loads(reply)
+            except (ValueError, RecursionError):
+                continue
+        if tokens := tokens_of_reply(reply):
+            model = _model_in(reply) or _model_name(reply.get("modelVersion")) or _model_set_on(node)
+            is_ollama = "prompt_eval_count" in reply or reply.get("system_fingerprint") == "fp_ollama"
+            return Spend(name, model, "ollama" if is_ollama else _provider_of(node), tokens)
+    return None
+
+
+def _spends_money(node: Node, provider: str | None) -> bool:
+    if node.kind in _APPS:
+        resource, operation = node.choice("resource"), node.choice("operation")
+        manages = operation in _FREE_OPERATIONS or (resource, operation) == ("assistant", "create")
+        return resource not in _FREE_RESOURCES and not manages
+    posts = node.choice("method") == "POST"
+    return posts and provider is not None and _PAID_PATH.search(node.choice("url")) is not None
+
+
+def _basis_of_counts(provider: str | None) -> Basis:
+    return "no-thinking" if provider == "google" else "provider"
+
+
+def _provider_of(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    if not node.kind.startswith("httpRequest"):
+        kind = re.sub(r"^lc\.(lmchat|lm|embeddings|reranker)?(google(?=vertex)|aws)?", "", node.kind.lower())
+        return next((provider for provider in _PROVIDERS if kind.startswith(provider)), None)
+    host = node.choice("url").partition("//")[2].partition("/")[0].lower()
+    host = host.replace("x.ai", "xai").replace("generativelanguage", "google").replace("aiplatform", "vertex")
+    words = re.split(r"[.:-]", host)
+    return next((provider for provider in _PROVIDERS if provider in words), None)
+
+
+def _model_set_on(node: Node | None) -> str | None:
+    if node is None:
+        return None
+    in_url = _MODEL_IN_URL.search(node.choice("url"))
+    return in_url[1] if in_url else _model_in(node.parameters)
+
+
+def _model_in(fields: Any) -> str | None:
+    return next(filter(None, (_model_name(at(fields, key)) for key in _MODEL_KEYS)), None)
+
+
+def _model_name(value: Any) -> str | None:
+    name = label(at(value, "value") or value)
+    return None if name is None or "{{" in name else name.removeprefix("=").removeprefix("models/")
