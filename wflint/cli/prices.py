@@ -75,13 +75,10 @@ def command(
     "--genai-prices", default=GENAI_PRICES, metavar="URL|FILE", help="Its data.json; by default on GitHub."
 )
 @click.option("--litellm", default=LITELLM, metavar="URL|FILE", help="Its price file; by default on GitHub.")
-@click.option(
-    "--catalog", type=options.FILE, help="Write the catalog here, for WFLINT_CATALOG, not to ~/.wflint."
-)
 @options.formats()
-def update(genai_prices: str, litellm: str, catalog: Path | None, form: str, output: Path | None) -> None:
+def update(genai_prices: str, litellm: str, form: str, output: Path | None) -> None:
     """Refresh the catalog from genai-prices and LiteLLM. Your own price file is never changed."""
     from wflint.edge import price_update
 
-    path, changes = price_update.update(genai_prices, litellm, today(), catalog)
+    path, changes = price_update.update(genai_prices, litellm, today())
     emit((report.update_json if form == "json" else report.update_summary)(str(path), changes), output)

@@ -13,6 +13,7 @@ from wflint.edge.prices import (
     MOST_BYTES,
     bundled_snapshot,
     current_snapshot,
+    pinned_catalog_path,
     read_limited,
     updated_catalog_path,
 )
@@ -27,11 +28,12 @@ from wflint.resources import PRICES
 _TIMEOUT_SECONDS = 30
 
 
-def update(genai_source: str, litellm_source: str, today: date, path: Path | None) -> tuple[Path, Changes]:
+def update(genai_source: str, litellm_source: str, today: date) -> tuple[Path, Changes]:
     """Each source is a URL or a file. Returns where the catalog was written, and what changed."""
-    target = path or updated_catalog_path()
-    if target.is_file() and path and not read_limited(target).startswith(b'{"format":'):
-        raise InputError(f"{target} exists and is not a catalog; choose another file")
+    pinned = pinned_catalog_path()
+    if pinned and pinned.is_file() and not read_limited(pinned).startswith(b'{"format":'):
+        raise InputError(f"WFLINT_CATALOG names {pinned}, which is not a catalog; it was left as it is")
+    target = pinned or updated_catalog_path()
     try:
         old = current_snapshot()
     except InputError:  # updating is the remedy for a damaged catalog

@@ -34,6 +34,11 @@ def price_file_in_use(given: Path | None) -> Path | None:
     return default if os.path.lexists(default) else None
 
 
+def pinned_catalog_path() -> Path | None:
+    pinned = os.environ.get("WFLINT_CATALOG")
+    return _expanded(pinned) if pinned else None
+
+
 def updated_catalog_path() -> Path:
     """Named after its format, so that two versions of wflint can share a home."""
     return _expanded(f"~/.wflint/catalog-v{FORMAT}.jsonl")
@@ -45,8 +50,8 @@ def _expanded(path: Path | str) -> Path:
 
 def current_snapshot() -> Snapshot:
     """The pinned catalog, else the newer of the updated and the bundled one."""
-    if pinned := os.environ.get("WFLINT_CATALOG"):
-        return _snapshot(_expanded(pinned))
+    if pinned := pinned_catalog_path():
+        return _snapshot(pinned)
     bundled = bundled_snapshot()
     if not os.path.lexists(updated_catalog_path()):
         return bundled

@@ -53,6 +53,7 @@ class Catalog:
         if listed:
             yield listed.id.lower()
         if len(name) <= LONGEST_NAME:
+            name = name.removesuffix(":online")
             yield from names.stems(name)
             yield from names.stems(names.split_vendor(name)[1])
 
@@ -83,6 +84,8 @@ class Catalog:
         listed = [model for model in models[len(self.own) :] if model.provider in sellers]
         if serving_on:
             listed = [model for model in listed if model.kind == "text" and model.serves(serving_on)]
+        if serving_on and not provider:  # neither resold models nor fine-tunes
+            listed = [model for model in listed if "/" not in model.id and ":" not in model.id]
         return models[: len(self.own)] + sorted(listed, key=lambda model: sellers.index(model.provider))
 
     def nearest(self, name: str) -> list[str]:

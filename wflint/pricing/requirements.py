@@ -86,7 +86,7 @@ def _at(body: Any, path: str) -> Any:
 
 def _holds(test: Any, value: Any, body: Mapping[str, Any]) -> bool:
     """Only what is certain holds: a run-time value passes no test of its value."""
-    if test in ("present", "absent"):
+    if isinstance(test, str):
         return (value is _ABSENT) == (test == "absent")
     ((name, operand),) = test.items()
     if name == "not_below":

@@ -19,7 +19,7 @@ def find(snapshot: Snapshot, name: str, provider: str | None) -> Model | None:
     if len(name) > LONGEST_NAME:
         return None
     base, _, variant = name.rpartition(":")
-    vendor, unprefixed = names.split_vendor(name)
+    vendor, _ = names.split_vendor(name)
     if provider in names.LOCAL or vendor in names.LOCAL:
         kind: Kind = "embedding" if "embed" in name else "text"
         host = provider if provider in names.LOCAL else vendor
@@ -31,13 +31,21 @@ def find(snapshot: Snapshot, name: str, provider: str | None) -> Model | None:
         return model and _searching(model, snapshot.header["online_usd"])
     if base and variant in _ROUTING_VARIANTS:
         return find(snapshot, base, "openrouter")
+    model = _listed(snapshot, name, provider)
+    return (
+        model._replace(can_think=True, thinks_by_default=True) if model and variant == "thinking" else model
+    )
+
+
+def _listed(snapshot: Snapshot, name: str, provider: str | None) -> Model | None:
     named = cache(snapshot.named)
     for spelling, listers in _places(name, provider):
         listed = named(spelling)
         for lister in listers:
             if lister in listed:
                 return _as_sold_by(provider, listed[lister])
-    if vendor is None or provider in names.HOSTS:
+    vendor, unprefixed = names.split_vendor(name)
+    if vendor is None or (provider in names.HOSTS and provider != vendor):
         return None
     # Gateways write 4.1 where some makers write 4-1.
     model = find(snapshot, unprefixed, vendor) or snapshot.named(unprefixed.replace(".", "-")).get(vendor)
@@ -65,19 +73,20 @@ def _listers(name: str, provider: str | None) -> list[tuple[str, ...]]:
     if provider in names.HOSTS:
         return [own]
     if provider in names.CLOUDS or provider in names.GATEWAYS:
-        return [(*own, *names.MAKERS)]
+        return [own] if "/" in name else [(*own, *names.MAKERS)]
     # A maker's node can be pointed at any server that speaks its protocol.
     if "/" in name:
-        return [own, names.GATEWAYS, (*names.HOSTS, *names.MAKERS)]
+        return [own, names.GATEWAYS, names.HOSTS]
     return [own, names.MAKERS, (*names.HOSTS, *names.CLOUDS)]
 
 
-def _as_sold_by(provider: str | None, model: Model) -> Model:
-    """Another provider's shutdown date is at best hearsay here."""
-    end = model.retirement
-    if end is None or provider in (None, model.provider):
+def _as_sold_by(provider: str | None, model: Model) -> Model | None:
+    """Another provider's shutdown date is at best hearsay here, and what it gives away need not be free."""
+    if provider in (None, model.provider):
         return model
-    if provider in names.CLOUDS:
+    if model.rates == Rates(0, 0):
+        return None
+    if (end := model.retirement) is None or provider in names.CLOUDS:
         return model._replace(retirement=None)
     return model._replace(retirement=end._replace(confirmed=False))
 

@@ -18,11 +18,12 @@ _MOST_CHANGES = 20
 
 
 def listing(models: Sequence[Model], catalog: Catalog, today: date) -> list[Line]:
-    rows = [
+    rows: list[Line] = [
         [
             Span(model.id, "bold"),
             model.provider,
-            *(map(_rate, model.rates[:2]) if model.rates else ("", "")),
+            _rate(model.rates.input) if model.rates else "",
+            _rate(model.rates.output) if model.rates else "",
             _tokens(model.context_tokens),
             "; ".join(filter(None, [*_fees(model), _ending(model.retirement, today)])),
         ]
@@ -71,7 +72,7 @@ def _facts(model: Model, catalog: Catalog, today: date) -> Iterator[tuple[str, s
         about = f"about {expected} ({low} to {high}) for each of {encoding}"
         yield "tokens", f"{encoding}, exact" if is_exact(model) else about
     if end := model.retirement:
-        yield "shutdown", _ending(end, today)
+        yield "status", _ending(end, today)
         yield "", end.source
         if end.successor:
             yield "successor", end.successor

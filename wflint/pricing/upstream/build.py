@@ -13,8 +13,8 @@ from wflint.pricing.upstream.facts import Facts
 
 Key = tuple[str, str]  # provider and lower-case name
 _PRICE = ("rates", "tiers", "usd_per_request", "source")
-_TRAITS = ("context_tokens", "max_output_tokens", "can_think", "thinks_by_default", "tools", "vision")
-_GAPS = ("rates", "unit", "usd_per_unit", "usd_per_search", "batch_factor", "context_tokens")
+_TRAITS = ("context_tokens", "can_think", "thinks_by_default", "tools", "vision")
+_GAPS = ("rates", "unit", "usd_per_unit", "usd_per_search", "batch_factor")
 _LIVING_DAYS = 90  # a successor that would itself be reported as retiring is no help
 
 
@@ -54,22 +54,26 @@ def _merged(
 ) -> Iterator[tuple[Key, Model]]:
     """The price is genai-prices' where it has one; the rest is LiteLLM's."""
     for provider, name in dict.fromkeys([*described, *listings]):
-        model, listing = described.get((provider, name)), listings.get((provider, name))
-        end = facts.retirement(provider, name)
-        last_day = min(today, end.on - timedelta(days=1)) if end else today
-        priced = listing and genai.model(listing, last_day)
-        if model and priced and priced.rates:
-            # A model's own entry is a better witness than one that merely lists its name.
-            is_own_entry = priced.id.lower() == name or model.rates is None or end is not None
-            model = model._replace(
-                **{field: getattr(priced, field) for field in _PRICE if is_own_entry},
-                context_tokens=max(model.context_tokens or 0, priced.context_tokens or 0) or None,
-            )
-        model = _filled(model, priced, _GAPS) if model and priced else model
-        model = model or (priced and priced._replace(id=priced.id if priced.id.lower() == name else name))
+        model = described.get((provider, name))
+        if listing := listings.get((provider, name)):
+            end = facts.retirement(provider, name)
+            priced = genai.model(listing, min(today, end.on - timedelta(days=1)) if end else today)
+            main = described.get((provider, listing.id.lower()))
+            model = _combined(name, model, priced, main, end is not None) if priced else model
         # Without a price, an entry would hide the maker's; on a host, there is no other to hide.
         if model and (is_priced(model) or provider in names.HOSTS) and not _is_left_out(model, facts):
             yield (provider, name), model
+
+
+def _combined(name: str, described: Model | None, priced: Model, main: Model | None, retired: bool) -> Model:
+    """`main` is LiteLLM's entry for the id under which genai-prices lists this name."""
+    context = max(model.context_tokens or 0 for model in (priced, described or main or priced)) or None
+    if described is None:
+        return priced._replace(id=priced.id if priced.id.lower() == name else name, context_tokens=context)
+    # Where LiteLLM prices the name apart from that id, it is the better witness: `-latest` moves on.
+    if priced.rates and (retired or (main and main.rates == described.rates)):
+        described = described._replace(**{field: getattr(priced, field) for field in _PRICE})
+    return _filled(described, priced, _GAPS)._replace(context_tokens=context)
 
 
 def _is_left_out(model: Model, facts: Facts) -> bool:
@@ -112,11 +116,17 @@ def _completed(
         for (provider, name), model in models.items():
             if provider == seller and "/" not in name and not name.startswith("ft:"):
                 originals.setdefault(names.plain(name), []).append(model)
+    widest: dict[str, int] = {}
+    for (_, name), model in models.items():
+        widest[names.plain(name)] = max(widest.get(names.plain(name), 0), model.context_tokens or 0)
     for (provider, name), model in models.items():
         spellings = (name, other_names.get((provider, name), name))
         stems = dict.fromkeys(stem for it in spellings for stem in names.stems(names.plain(it)))
         relatives = [it for stem in stems for it in originals.get(stem, ())]
-        yield (provider, name), facts.with_traits(_inheriting(model, relatives, facts.is_closed(name)))
+        model = facts.with_traits(_inheriting(model, relatives, facts.is_closed(name)))
+        # The widest window that any host offers bounds a call, and rejects no prompt that might fit.
+        context = model.context_tokens or widest[names.plain(name)] or None
+        yield (provider, name), model._replace(context_tokens=context)
 
 
 def _inheriting(model: Model, relatives: Sequence[Model], closed: bool) -> Model:
@@ -124,9 +134,13 @@ def _inheriting(model: Model, relatives: Sequence[Model], closed: bool) -> Model
     for relative in relatives:
         same = closed or relative.provider == model.provider
         model = _filled(model, relative, ("kind", *_TRAITS) if same else ("kind", "can_think"))
+        if relative.provider == model.provider or (closed and relative.provider in names.MAKERS):
+            model = _filled(model, relative, ("max_output_tokens",))  # a cloud may allow less than the maker
         end = relative.retirement
         if relative.provider == model.provider:
-            model = _filled(model, relative, ("batch_factor", "cache_minimum", "retirement"))
+            model = _filled(
+                model, relative, ("unit", "usd_per_unit", "batch_factor", "cache_minimum", "retirement")
+            )
         elif closed and model.provider in names.GATEWAYS and relative.provider in names.MAKERS:
             model = _filled(model, relative, ("cache_minimum", "usd_per_search"))
             if end and not end.rerouted and model.retirement is None:
@@ -148,10 +162,9 @@ def _with_living_successor(
         if heir is None or not is_priced(heir):
             break
         if heir.retirement is None or (heir.retirement.on - today).days > _LIVING_DAYS or end.rerouted:
-            if model.provider in names.GATEWAYS and heir.provider != model.provider:
-                break
-            on_host = heir.id if heir.provider == model.provider else name
-            return model._replace(retirement=end._replace(successor=on_host))
+            if model.provider in names.GATEWAYS and "/" not in name:
+                name = f"{model.id.partition('/')[0]}/{name}"
+            return model._replace(retirement=end._replace(successor=name))
         name = heir.retirement.successor
     return model._replace(retirement=end._replace(successor=None))
 

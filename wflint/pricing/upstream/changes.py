@@ -16,6 +16,8 @@ class Changes(NamedTuple):
 
     def fault(self) -> str | None:
         """Why the new prices cannot be right."""
+        if len(self.forgotten) > self.unchanged + len(self.repriced):
+            return f"the sources lack most known models, {self.forgotten[0].id} among them; are they whole?"
         wild = [old for old, new in self.repriced if _is_wild(_headline(old), _headline(new))]
         if 2 * len(wild) > self.unchanged + len(self.repriced):
             return (

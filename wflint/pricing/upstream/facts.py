@@ -50,7 +50,7 @@ class Facts:
         name = names.plain(model.id.lower())
         for trait in self._data["trait"]:
             if re.match(trait["models"], name) and model.provider in trait.get("providers", [model.provider]):
-                given = {**trait.get("set", {})}
+                given = dict.fromkeys(trait.get("clear", ())) | trait.get("set", {})
                 given |= {key: it for key, it in trait.get("fill", {}).items() if getattr(model, key) is None}
                 if trait.get("always-searches") and model.usd_per_search:
                     given["usd_per_request"] = model.usd_per_search
