@@ -70,6 +70,7 @@ ASSUMPTIONS = {
     "video-seconds": Assumption(1, 8, 60, "seconds", "Video that a model makes or watches", _JUDGED),
     "document-pages": Assumption(1, 4, 30, "pages", "Pages of a document that a model reads", _JUDGED),
     "web-searches": Assumption(0, 1, 5, "searches", "Built-in web searches in one call", _JUDGED),
+    "search-tokens": Assumption(0, 4000, 15000, "tokens", "What one such search adds to the input", _JUDGED),
 }  # fmt: skip
 
 CHARACTERS_PER_TOKEN = (5.2, 4.5, 2.5)  # for low, expected and high token counts

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from wflint.expressions.values import Value
+from wflint.expressions.values import Unknown, Value
 from wflint.pricing.model import Kind, Model
 from wflint.quantity import ONE, ZERO, Quantity
 from wflint.workflow.model import JsonPath, Node, Workflow
@@ -70,6 +70,8 @@ class Request(NamedTuple):
     fallback: bool = False
     fault: tuple[str, Place] | None = None  # why n8n cannot send it, or the provider must refuse it
     unpriced: str | None = None  # why no catalog can price it
+    body: Place | None = None  # of an HTTP node
+    unescaped: tuple[Unknown, ...] = ()  # run-time text between the quotes of its JSON
 
 
 class Prompt(NamedTuple):
