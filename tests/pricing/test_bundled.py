@@ -31,6 +31,11 @@ def test_successors_and_featured_models_are_priced_and_in_service():
             assert model.serves(BUNDLED.checked), name
 
 
+def test_no_embedding_has_a_price_per_thousand_tokens():
+    embeddings = [it for it in BUNDLED.models() if it.kind == "embedding" and it.rates]
+    assert [it.id for it in embeddings if it.rates.input > 10] == []
+
+
 def test_no_reseller_has_a_confirmed_date():
     confirming = {it.provider for it in BUNDLED.models() if it.retirement and it.retirement.confirmed}
     assert confirming <= set(names.MAKERS)

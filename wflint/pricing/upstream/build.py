@@ -94,7 +94,7 @@ def _filled(model: Model, other: Model, fields: Sequence[str]) -> Model:
 
 def _add_facts(models: dict[Key, Model], facts: Facts) -> None:
     for model in facts.models():
-        models.setdefault((model.provider, model.id), model)
+        models[model.provider, model.id] = model
     for provider, name, target in facts.aliases():
         if (provider, target) in models:
             models.setdefault((provider, name), models[provider, target]._replace(id=name, retirement=None))

@@ -90,6 +90,8 @@ def _model(name: str, provider: str, lister: str, entry: dict[str, Any]) -> Mode
     searches = entry.get("search_context_cost_per_query") or {}
     default_search = "search_context_size_low" if "sonar" in name else "search_context_size_medium"
     kind = _KINDS[entry["mode"]]
+    if provider in names.HOSTS and kind in ("image", "audio", "video"):
+        rates = None  # what LiteLLM gives per token here is a price per step or character
     return Model(
         name,
         provider,
