@@ -1,3 +1,22 @@
 """A static analyzer and linter for the LLM cost of n8n workflows."""
 
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
+__all__ = ["Estimate", "Finding", "InputError", "Problem", "Settings", "analyze", "check", "estimate"]
+
+if TYPE_CHECKING:
+    from wflint.analysis.results import Estimate
+    from wflint.api import analyze, check, estimate
+    from wflint.checks.findings import Finding
+    from wflint.errors import InputError, Problem
+    from wflint.settings import Settings
+else:
+
+    def __getattr__(name: str) -> object:
+        """The API is imported on first use, so that a command loads only what it needs."""
+        if name not in __all__:
+            raise AttributeError(f"module 'wflint' has no attribute {name!r}")
+        from wflint import api
+
+        return getattr(api, name)

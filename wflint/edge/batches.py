@@ -53,8 +53,10 @@ class Worker(Generic[R]):
             return Outcome((), skipped=str(reason))
         except Exception as fault:
             return Outcome((), errors=[_describe(fault)])
-        if put_off and any(entry.calls for entry in entries):
-            return Outcome(entries, None)
+        if any(entry.calls for entry in entries):
+            if put_off:
+                return Outcome(entries, None)
+            self.index.hold(file.project_path, workflows)
         self.index.known[file.project_path] = entries
         results, errors = [], []
         for workflow in workflows:

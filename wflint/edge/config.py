@@ -9,7 +9,7 @@ from wflint.edge.ignoring import git_root
 from wflint.edge.reading import conflict_in, decode, read_path
 from wflint.edge.scanning import relative
 from wflint.errors import InputError
-from wflint.settings import Settings
+from wflint.settings import Amount, Settings, Table
 
 CONFIG = "wflint.toml"
 PYPROJECT = "pyproject.toml"
@@ -97,6 +97,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def load_config(path: Path) -> Settings:
+    from wflint.checks.validation import validate_rules
     from wflint.edge.config_values import settings_from
 
     document = read_toml(path)
@@ -105,7 +106,35 @@ def load_config(path: Path) -> Settings:
         raise InputError(f"{relative(path)}: there is no [tool.wflint] table")
     try:
         if own is None:
-            return settings_from(document, path.parent)
-        return settings_from(own, path.parent, ("tool", "wflint"))
+            settings = settings_from(document, path.parent)
+        else:
+            settings = settings_from(own, path.parent, ("tool", "wflint"))
+        validate_rules(settings)
     except InputError as error:
         raise InputError(f"{relative(path)}: {error}") from None
+    return settings
+
+
+def overridden(
+    settings: Settings,
+    model: str | None = None,
+    runs_per_day: float | None = None,
+    days: float | None = None,
+    max_usd: float | None = None,
+) -> Settings:
+    """The settings with a command's options laid over them; None leaves one as it is."""
+    given = {"runs-per-day": runs_per_day, "max-usd-per-run": max_usd}
+    values = {key: Amount(value, value) for key, value in given.items() if value is not None}
+    workflows = []
+    for pattern, table in settings.workflows:
+        # Or a trigger node's own value would win over the option.
+        nodes = {
+            node: {key: own[key] for key in own if key not in values} for node, own in table.nodes.items()
+        }
+        workflows.append((pattern, table._replace(nodes=nodes)))
+    return settings._replace(
+        workflows=tuple(workflows),
+        overrides=Table(values),
+        text_model=settings.text_model if model is None else model,
+        days_per_month=settings.days_per_month if days is None else days,
+    )

@@ -13,7 +13,8 @@ def unmatched_tables(settings: Settings, index: Index) -> Iterator[str]:
     for pattern, table in settings.workflows:
         matched = pattern == "*"
         nodes: set[str] = set()
-        for entry in index:
+        # A name is in its file's text, which is quicker to search than to parse.
+        for entry in index if set(pattern) & set("*?[/") else index.entries(pattern):
             if matches(pattern, entry.name, entry.key[0]):
                 matched = True
                 if table.nodes and (workflow := index.load(entry)):

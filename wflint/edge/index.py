@@ -1,17 +1,20 @@
 """Which workflows a project holds and where, learnt from as few of its files as the question allows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
 
-from wflint.edge.documents import NoWorkflow, read_workflows
-from wflint.edge.reading import File
+from wflint.edge.documents import NoWorkflow, read_workflows, searchable
+from wflint.edge.reading import File, read
 from wflint.errors import InputError
 from wflint.workflow.model import JsonPath, Workflow
 
 Key = tuple[str, JsonPath]
 _CALLING = {"executeWorkflow", "executeWorkflowTool", "lc.toolWorkflow", "lc.retrieverWorkflow"}
 _FILES_KEPT = 32
+_MOST_SEARCHES = 6  # parsing every file costs about as much as searching them all this often
 
 
 class Entry(NamedTuple):
@@ -29,8 +32,9 @@ def entry_of(workflow: Workflow) -> Entry:
         if node.kind in _CALLING:
             target = node.get("workflowId", "value") or node.get("workflowId")
             written = str(target).removeprefix("=") if isinstance(target, str | int) else ""
-            name = node.choice("workflowId", "cachedResultName") or None
-            calls.append(("" if "{{" in written else written, name))
+            if not re.fullmatch(r"\{\{\s*\$workflow\.id\s*\}\}", written):
+                name = node.choice("workflowId", "cachedResultName") or None
+                calls.append(("" if "{{" in written else written, name))
     return Entry(workflow.key, workflow.id, workflow.name, tuple(calls))
 
 
@@ -38,13 +42,13 @@ class Index:
     """The project's `Library`. Files are known by their project path."""
 
     def __init__(self, named: Sequence[File], find_others: Callable[[], Iterable[File]]) -> None:
+        self.known: dict[str, Sequence[Entry]] = {}
         self._named = named
         self._find_others = find_others
-        self.known: dict[str, Sequence[Entry]] = {}
-        self._workflows_in = lru_cache(_FILES_KEPT)(self._read)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Index, (self._named, self._find_others)
+        self._held: dict[str, dict[JsonPath, Workflow]] = {}  # the most recently used last
+        self._searched: set[str] = set()
+        self._by_identity: dict[tuple[str, str], list[Entry]] = {}
+        self._listed: set[str] = set()  # the files in `_by_identity`
 
     @cached_property
     def files(self) -> dict[str, File]:
@@ -54,49 +58,82 @@ class Index:
             files.setdefault(file.project_path, file)
         return files
 
-    def _read(self, project_path: str) -> dict[JsonPath, Workflow]:
-        try:
-            return {found.json_path: found for found in read_workflows(self.files[project_path])[1]}
-        except (InputError, NoWorkflow):  # reported if the file is named; a caller reports a missing callee
-            return {}
+    def hold(self, path: str, workflows: Iterable[Workflow]) -> None:
+        """Keep a file's workflows at hand for a while."""
+        self._held[path] = {workflow.json_path: workflow for workflow in workflows}
+        if len(self._held) > _FILES_KEPT:
+            del self._held[next(iter(self._held))]
+
+    def _workflows_in(self, path: str) -> dict[JsonPath, Workflow]:
+        if path in self._held:
+            self._held[path] = self._held.pop(path)
+        else:
+            try:
+                self.hold(path, read_workflows(self.files[path])[1])
+            except (InputError, NoWorkflow):  # an error only if named; a caller reports a missing callee
+                return {}
+        return self._held[path]
 
     def load(self, entry: Entry) -> Workflow | None:
         return self._workflows_in(entry.key[0]).get(entry.key[1])
 
     def __iter__(self) -> Iterator[Entry]:
-        """Those already read come first, so that a search may end before any other file is opened."""
+        return self.entries()
+
+    def entries(self, *clues: str) -> Iterator[Entry]:
+        """Those already known, then those of the other files; with `clues`, of files that may hold one."""
         for entries in list(self.known.values()):
             yield from entries
-        for path in self.files:
-            if path not in self.known:
+        # The longest run of characters that no JSON writer escapes.
+        words = [max(re.split(r"[^A-Za-z0-9 _-]", clue), key=len) for clue in clues]
+        for path, file in self.files.items():
+            if path not in self.known and (not words or _mentions(file, words)):
                 self.known[path] = [entry_of(workflow) for workflow in self._workflows_in(path).values()]
                 yield from self.known[path]
 
-    @cached_property
-    def _by_identity(self) -> dict[tuple[str, str | None], list[Entry]]:
-        found: dict[tuple[str, str | None], list[Entry]] = {}
-        for entry in sorted(self, key=lambda entry: entry.key[0]):
-            found.setdefault(("name", entry.name) if entry.id is None else ("id", entry.id), []).append(entry)
-        return found
+    def _having(self, field: str, value: str) -> Sequence[Entry]:
+        if value not in self._searched and len(self.known) < len(self.files):
+            self._searched.add(value)
+            list(self.entries(value) if len(self._searched) <= _MOST_SEARCHES else self)
+        if len(self._listed) < len(self.known):
+            for path in self.known.keys() - self._listed:
+                for entry in self.known[path]:
+                    identity = ("name", entry.name) if entry.id is None else ("id", entry.id)
+                    self._by_identity.setdefault(identity, []).append(entry)
+            self._listed.update(self.known)
+        return sorted(self._by_identity.get((field, value), ()), key=lambda entry: entry.key[0])
 
     def find(self, workflow_id: str, name: str | None) -> Sequence[Entry]:
-        return self._by_identity.get(("id", workflow_id)) or self._by_identity.get(("name", name), ())
+        by_id = self._having("id", workflow_id) if workflow_id else ()
+        return by_id or (self._having("name", name) if name else ())
 
     def __call__(self, workflow_id: str, name: str | None) -> list[Workflow]:
         return [workflow for entry in self.find(workflow_id, name) if (workflow := self.load(entry))]
 
-    def possible_callers(self, keys: Iterable[Key]) -> set[Key]:
-        """The workflows that call one of these at any depth, and those whose callee only a walk can tell."""
-        callers = [entry for entry in self if entry.calls]
-        if not callers:
+    def possible_callers(self, called: Collection[Entry]) -> set[Key]:
+        """The workflows that may call one of these, at any depth. A walk tells which of them do."""
+        clues = ("executeWorkflow", "toolWorkflow", "retrieverWorkflow")
+        calls = [(target, entry) for entry in self.entries(*clues) for call in entry.calls for target in call]
+        targets = {"", *map(_goes_by, called)}
+        if not any(target in targets for target, _ in calls):
             return set()
         import networkx as nx
 
-        called_by: nx.DiGraph[Key] = nx.DiGraph()
-        anything: Key = ("", ())
-        called_by.add_edges_from((anything, key) for key in keys)
-        for caller in callers:
-            for workflow_id, name in caller.calls:
-                callees = [entry.key for entry in self.find(workflow_id, name)] if workflow_id else [anything]
-                called_by.add_edges_from((callee, caller.key) for callee in callees)
-        return nx.descendants(called_by, anything) if anything in called_by else set()
+        called_by: nx.DiGraph[str | Entry] = nx.DiGraph()
+        called_by.add_nodes_from(targets)
+        called_by.add_edges_from((target, caller) for target, caller in calls if target is not None)
+        called_by.add_edges_from((caller, _goes_by(caller)) for _, caller in calls)
+        reached = (found for layer in nx.bfs_layers(called_by, list(targets)) for found in layer)
+        return {found.key for found in reached if isinstance(found, Entry)}
+
+
+def _goes_by(entry: Entry) -> str:
+    return entry.name if entry.id is None else entry.id
+
+
+def _mentions(file: File, words: Sequence[str]) -> bool:
+    """The path counts too, since a workflow without a name goes by its file's."""
+    with suppress(InputError):
+        text = searchable(read(file))
+        return any(word in file.path or word.encode() in text for word in words)
+    return False

@@ -11,7 +11,7 @@ from wflint.edge import clock
 from wflint.edge.batches import Batch, Job, Outcome, R, Worker
 from wflint.edge.config import CALIBRATION, CONFIG, Config, find_config
 from wflint.edge.documents import Source
-from wflint.edge.index import Index, Key
+from wflint.edge.index import Index
 from wflint.edge.prices import load_catalog, price_file_in_use
 from wflint.edge.reading import File
 from wflint.edge.scanning import Scan, relative, scan
@@ -76,15 +76,19 @@ class Project:
         return results
 
     def map_callers(self, job: Job[R]) -> list[R]:
-        """Run `job` for the project's workflows that were not named but call a named one, at any depth."""
+        """Run `job` for the project's workflows that were not named but call a named one, at any depth.
+
+        Call `map` first.
+        """
         rest = self._unnamed()
         if not rest:
             return []
-        paths = {file.project_path for file in self.files}
-        named: set[Key] = {entry.key for entry in self.index if entry.key[0] in paths}
+        named = [entry for file in self.files for entry in self.index.known[file.project_path]]
         callers = {path for path, _ in self.index.possible_callers(named)}
         files = [file for file in rest if file.project_path in callers]
-        return self._run(Worker(job, self.analyzer, self.index, named), files, named=False)
+        return self._run(
+            Worker(job, self.analyzer, self.index, {entry.key for entry in named}), files, named=False
+        )
 
     def map_others(self, job: Job[R]) -> list[R]:
         """Run `job` for the project's workflows that were not named. With `map`, that is each one once."""

@@ -76,9 +76,19 @@ class _Scanner:
             folder, name = os.path.split(path)
             content = None if stat.S_ISREG(mode) else read_path(path)  # a pipe can be read only once
             file = File(shown, self._prefix(os.path.realpath(folder)) + name, self.strict, content)
-            (self.links if os.path.islink(path) else self.files)[os.path.realpath(path)] = file
+            if os.path.islink(path):
+                self._add_link(file)
+            else:
+                self.files[os.path.realpath(path)] = file
         else:
             self.skipped.append(Problem(shown, self.other_suffix))
+
+    def _add_link(self, file: File) -> None:
+        """Within the project, a link is known by the file that it leads to."""
+        real = os.path.realpath(file.path)
+        if not (target := relative(real, self.root)).startswith("../"):
+            file = file._replace(project_path=target)
+        self.links.setdefault(real, file)
 
     def _prefix(self, real_folder: str) -> str:
         return "" if real_folder == self.root else relative(real_folder, self.root) + "/"
@@ -106,7 +116,7 @@ class _Scanner:
                 elif reason := self._reason_to_skip(entry):
                     self.skipped.append(Problem(shown + name, reason))
                 elif entry.is_symlink():
-                    self.links.setdefault(os.path.realpath(entry), File(shown + name, prefix + name))
+                    self._add_link(File(shown + name, prefix + name))
                 else:
                     self.files.setdefault(entry.path, File(shown + name, prefix + name))
 

@@ -1,0 +1,50 @@
+"""Which assumptions move an estimate most, found by estimating again with each doubled."""
+
+from typing import NamedTuple
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.results import Estimate
+from wflint.assumptions import definition
+from wflint.quantity import Assumed
+from wflint.settings import Amount, Table
+
+_MOST_TRIED = 16
+
+
+class Lever(NamedTuple):
+    assumed: Assumed
+    tried: float
+    usd_per_run: float  # expected, of the priced steps, with `tried` in its place
+
+
+def is_guess(assumed: Assumed) -> bool:
+    """Neither set nor measured by the user. That nothing fails or is cached changes no expected number."""
+    return bool(assumed.value) and assumed.source in ("default", "pinned")
+
+
+def levers(estimate: Estimate, analyzer: Analyzer, count: int = 2) -> list[Lever]:
+    """Of the assumptions that the user has neither set nor measured; the weightiest first."""
+    resting: dict[Assumed, float] = {}
+    for step in estimate.steps:
+        if step.usd and step.usd.expected:
+            for assumed in step.assumptions():
+                if is_guess(assumed):
+                    resting[assumed] = resting.get(assumed, 0) + step.usd.expected
+    # One config line sets all the uses of a key at a node.
+    by_line: dict[tuple[str, str, str | None], Assumed] = {}
+    for assumed in sorted(resting, key=resting.__getitem__, reverse=True):
+        by_line.setdefault((assumed.key, assumed.workflow, assumed.node), assumed)
+    now = estimate.priced_usd_per_run.expected
+    tried = [_doubled(assumed, estimate, analyzer) for assumed in list(by_line.values())[:_MOST_TRIED]]
+    moving = [lever for lever in tried if abs(lever.usd_per_run - now) > now / 200]
+    return sorted(moving, key=lambda lever: -round(abs(lever.usd_per_run - now) / now, 6))[:count]
+
+
+def _doubled(assumed: Assumed, estimate: Estimate, analyzer: Analyzer) -> Lever:
+    meaning = definition(assumed.key)
+    value = min(1, 2 * assumed.value) if meaning and meaning.share else 2 * assumed.value
+    values = {assumed.key: Amount(value, max(value, assumed.high))}
+    table = Table(nodes={assumed.node: values}) if assumed.node else Table(values)
+    settings = analyzer.settings._replace(workflows=(*analyzer.settings.workflows, (assumed.workflow, table)))
+    changed = analyzer.with_settings(settings).estimate(estimate.workflow)
+    return Lever(assumed, value, changed.priced_usd_per_run.expected)

@@ -1,0 +1,124 @@
+"""`wflint estimate`: steps, tokens and cost per run, day and month."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import click
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.levers import levers
+from wflint.analysis.results import Estimate
+from wflint.checks.budgets import breaches
+from wflint.checks.total import Share, share_of, total_breach
+from wflint.cli import options
+from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.progress import progress
+from wflint.edge.config import overridden
+from wflint.edge.project import Project, Source, open_project
+from wflint.edge.scanning import relative
+from wflint.errors import Problem
+from wflint.reports.document import document
+from wflint.reports.estimate import report
+from wflint.reports.estimate_json import Entry, entry, totals
+from wflint.reports.explanation import explanation
+
+
+@click.command()
+@options.paths
+@click.option("--explain", is_flag=True, help="Show each number as a product, and what moves the total most.")
+@click.option("--model", help="Price every text step on this model.")
+@click.option("--runs-per-day", type=options.AMOUNT, help="How often each workflow runs.")
+@click.option("--days", type=options.AMOUNT, help="Days in a month; 30 by default.")
+@click.option("--max-usd", type=options.AMOUNT, help="Exit with 1 unless a run is sure to cost no more.")
+@click.option("--all", "everything", is_flag=True, help="Show every workflow and step, however many.")
+@click.option("--only-workflows", is_flag=True, help="Treat named files as a folder scan would.")
+@options.formats()
+@options.config
+@options.prices
+@options.jobs
+def command(
+    paths: tuple[str, ...],
+    explain: bool,
+    model: str | None,
+    runs_per_day: float | None,
+    days: float | None,
+    max_usd: float | None,
+    everything: bool,
+    only_workflows: bool,
+    form: str,
+    output: Path | None,
+    config_file: Path | None,
+    price_file: Path | None,
+    jobs: int | None,
+) -> None:
+    """Show the LLM steps of workflows, their tokens, and the cost of a run, a day and a month."""
+    project = open_project(
+        paths,
+        config_file=config_file,
+        price_file=price_file,
+        only_workflows=only_workflows,
+        jobs=jobs,
+        adjust=partial(overridden, model=model, runs_per_day=runs_per_day, days=days, max_usd=max_usd),
+    )
+    for message in project.notices:
+        notice(message)
+    with progress() as advance:
+        results = project.map(partial(_estimated, explain=explain), advance)
+    workflows = [workflow for workflow, _ in results]
+    over_total = _over_total(project, [share for _, share in results])
+    whole = totals(workflows, project.settings.days_per_month)
+    if form == "json":
+        emit(document({"workflows": workflows, "totals": whole}, project.skipped, project.errors), output)
+    else:
+        emit(report(workflows, whole, everything or explain), output)
+    broken = [
+        Problem(workflow["path"], f"{b['message']}; {b['help']}")
+        for workflow in workflows
+        for b in workflow["over_budget"]
+    ]
+    broken += over_total
+    unusable = [*project.errors, *unknown_models(workflows)]
+    report_errors([*broken, *unusable])
+    raise SystemExit(2 if unusable else 1 if broken else 0)
+
+
+def _estimated(
+    estimate: Estimate, source: Source, analyzer: Analyzer, explain: bool
+) -> tuple[Entry, Share | None]:
+    settings = analyzer.settings
+    result = entry(estimate, settings.days_per_month, analyzer.catalog)
+    result["over_budget"] = [
+        {"key": breach.key, "limit": breach.limit, "message": breach.message, "help": breach.help}
+        for breach in breaches(estimate, settings.gate)
+    ]
+    if explain:
+        result["explanation"] = explanation(estimate, levers(estimate, analyzer), settings)
+    return result, _share(estimate, source, analyzer)
+
+
+def _share(estimate: Estimate, source: Source, analyzer: Analyzer) -> Share | None:
+    settings = analyzer.settings
+    return None if settings.max_total_usd_per_day is None else share_of(estimate, settings.gate)
+
+
+def _over_total(project: Project, named: Sequence[Share | None]) -> list[Problem]:
+    """The project's own budget covers the workflows that were not named too."""
+    limit = project.settings.max_total_usd_per_day
+    if limit is None or project.config.path is None:
+        return []
+    shares = [share for share in (*named, *project.map_others(_share)) if share]
+    breach = total_breach(shares, limit, project.settings.gate)
+    return [Problem(relative(project.config.path), "; ".join(breach))] if breach else []
+
+
+def unknown_models(workflows: Sequence[Entry]) -> Iterator[Problem]:
+    """One message for each model, at the first step that runs it."""
+    users: dict[str, dict[tuple[str, str], None]] = {}
+    for workflow in workflows:
+        for step in workflow["steps"]:
+            if step["unpriced"] and step["unpriced"]["cause"] == "unknown-model" and not step["idle"]:
+                users.setdefault(step["unpriced"]["message"], {})[step["path"], step["node"]] = None
+    for message, ((path, node), *others) in users.items():
+        more = f" and {len(others):,} more" if others else ""
+        yield Problem(path, f'"{node}"{more}: {message}')

@@ -1,0 +1,51 @@
+"""`wflint graph`: the call graph with costs."""
+
+from pathlib import Path
+
+import click
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.results import Estimate
+from wflint.cli import options
+from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.estimate import unknown_models
+from wflint.edge.project import Source, open_project
+from wflint.reports.call_graph import CallGraph, call_graph
+from wflint.reports.diagrams import dot, graph_entry, mermaid
+from wflint.reports.document import document
+from wflint.reports.estimate_json import Entry, entry
+
+
+@click.command()
+@options.paths
+@options.formats("mermaid", "dot")
+@options.config
+@options.prices
+@options.jobs
+def command(
+    paths: tuple[str, ...],
+    form: str,
+    output: Path | None,
+    config_file: Path | None,
+    price_file: Path | None,
+    jobs: int | None,
+) -> None:
+    """Draw a workflow's LLM calls and sub-workflows, with call counts and costs."""
+    project = open_project(paths, config_file=config_file, price_file=price_file, jobs=jobs)
+    results = project.map(_drawn)
+    graphs = [graph for graph, _ in results]
+    for message in project.notices + ([] if graphs else ["no workflow found, so there is nothing to draw"]):
+        notice(message)
+    if form == "json":
+        emit(document({"workflows": [*map(graph_entry, graphs)]}, project.skipped, project.errors), output)
+    elif form == "text":
+        emit([line for graph in graphs for line in ([], *graph.tree)][1:], output)
+    else:
+        emit(mermaid(graphs) if form == "mermaid" else dot(graphs), output)
+    unusable = [*project.errors, *unknown_models([workflow for _, workflow in results])]
+    report_errors(unusable)
+    raise SystemExit(2 if unusable else 0)
+
+
+def _drawn(estimate: Estimate, source: Source, analyzer: Analyzer) -> tuple[CallGraph, Entry]:
+    return call_graph(estimate), entry(estimate, analyzer.settings.days_per_month, analyzer.catalog)

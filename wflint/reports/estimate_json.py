@@ -1,0 +1,174 @@
+"""An estimate as JSON. Entries are small and picklable, so the other formats are drawn from them too."""
+
+from collections.abc import Sequence
+from math import inf
+from typing import Any
+
+from wflint.analysis.levers import is_guess
+from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.pricing.catalog import Catalog, unknown_model_message
+from wflint.quantity import ZERO, Assumed, Quantity, total
+from wflint.reports.document import money
+from wflint.tokens.billing import is_exact
+
+Entry = dict[str, Any]
+_GAPS = {
+    "no-model": "no model is attached or chosen",
+    "no-price": "the catalog has no price for it",
+    "missing-workflow": "its sub-workflow is not in the project",
+}
+
+
+def entry(estimate: Estimate, days_per_month: float, catalog: Catalog) -> Entry:
+    """One element of `workflows`."""
+    workflow = estimate.workflow
+    return {
+        "path": workflow.path,
+        "name": workflow.name,
+        "id": workflow.id,
+        "steps": [_step(step, catalog) for step in estimate.steps],
+        "usd_per_run": dollars(estimate.usd_per_run),
+        "priced_usd_per_run": dollars(estimate.priced_usd_per_run),
+        "runs_per_day": _count(estimate.runs_per_day),
+        "usd_per_day": dollars(estimate.usd_per_day),
+        "usd_per_month": dollars(estimate.usd_per_day, days_per_month),
+        "triggers": [_trigger(trigger, days_per_month) for trigger in estimate.triggers],
+        "unbounded": _unbounded(estimate),
+        "missing_sub_workflows": [
+            {"node": callee.node.name, "reference": callee.reference}
+            for callee in estimate.callees
+            if callee.workflow is None
+        ],
+        "assumptions": [_assumption(assumed) for assumed in estimate.assumptions()],
+    }
+
+
+def dollars(amount: Quantity | None, times: float = 1) -> Entry | None:
+    if amount is None:
+        return None
+    low, expected, high, _ = amount.scaled(times)
+    return {"low": money(low), "expected": money(expected), "high": money(high)}
+
+
+def _count(value: float | None) -> float | None:
+    if value is None or value == inf:
+        return None
+    rounded = round(value, 8)
+    return int(rounded) if rounded % 1 == 0 and rounded < 2**53 else rounded
+
+
+def _counts(quantity: Quantity) -> Entry:
+    return {"low": _count(quantity.low), "expected": _count(quantity.expected), "high": _count(quantity.high)}
+
+
+def _step(step: Step, catalog: Catalog) -> Entry:
+    request = step.request
+    quantities = {"calls": step.calls, "input_tokens": step.input_tokens, "output_tokens": step.output_tokens}
+    return {
+        "node": step.node.name,
+        "root": step.root.name,
+        "workflow": step.workflow.name,
+        "path": step.workflow.path,
+        "kind": request.kind,
+        "fallback": request.fallback,
+        "provider": step.provider,
+        "model": step.model_name,
+        "priced_as": step.model.id if step.model else None,
+        "max_output_tokens": request.cap,
+        "prompt": {part: _count(getattr(step.prompt, part)) for part in ("system", "messages", "tools")},
+        **{key: _counts(quantity) for key, quantity in quantities.items()},
+        "usd": dollars(step.usd),
+        "assumed": [
+            key for key, quantity in quantities.items() if any(map(is_guess, quantity.assumptions()))
+        ],
+        "approximate": step.model is not None and not is_exact(step.model),
+        "idle": step.idle,
+        "unpriced": step.gap and {"cause": step.gap, "message": _why_unpriced(step, catalog)},
+    }
+
+
+def _why_unpriced(step: Step, catalog: Catalog) -> str:
+    if step.gap == "unknown-model":
+        return unknown_model_message(step.model_name or "", catalog)
+    if step.gap != "unresolved-model":
+        return step.request.unpriced or _GAPS[str(step.gap)]
+    if step.model_name and step.request.model.origin != "run-time":
+        return f'only you know which model "{step.model_name}" is; name it under [models] in wflint.toml'
+    return "its model is chosen at run time or outside the workflow"
+
+
+def _trigger(trigger: Trigger, days: float) -> Entry:
+    runs = trigger.runs_per_day
+    return {
+        "node": trigger.node.name,
+        "kind": trigger.kind,
+        "steps": len(trigger.steps),
+        "runs_per_day": _count(runs.expected) if runs else None,
+        "polls_per_day": _count(trigger.polls_per_day),
+        "lacks_traffic": trigger.lacks_traffic,
+        "usd_per_run": dollars(trigger.usd_per_run),
+        "priced_usd_per_run": dollars(trigger.priced_usd_per_run),
+        "usd_per_day": dollars(trigger.usd_per_day),
+        "priced_usd_per_day": dollars(runs and runs.times(trigger.priced_usd_per_run)),
+        "usd_per_month": dollars(trigger.usd_per_day, days),
+    }
+
+
+def _unbounded(estimate: Estimate) -> list[Entry]:
+    endless = [step for step in estimate.steps if step.calls.high == inf or (step.usd or ZERO).high == inf]
+    if not endless:
+        return []
+    causes = [
+        {
+            "node": cycle.nodes[0],
+            "cause": f'"{cycle.nodes[0]}" calls its own workflow with no limit'
+            if cycle.recursive
+            else f'nothing limits the cycle through "{cycle.nodes[0]}"',
+        }
+        for cycle in estimate.cycles
+        if cycle.bound == "none"
+    ]
+    return causes or [{"node": step.node.name, "cause": _no_limit(step)} for step in endless]
+
+
+def _no_limit(step: Step) -> str:
+    if step.calls.high == inf:
+        return f'nothing limits the calls of "{step.node.name}"'
+    if step.output_tokens.high == inf:
+        return f'"{step.node.name}" has no output cap, and its model\'s maximum is not known'
+    return f'nothing limits the input of "{step.node.name}"'
+
+
+def _assumption(assumed: Assumed) -> Entry:
+    return {
+        "key": assumed.key,
+        "value": _count(assumed.value),
+        "high": _count(assumed.high),
+        "node": assumed.node,
+        "workflow": assumed.workflow,
+        "source": assumed.source,
+    }
+
+
+def totals(entries: Sequence[Entry], days_per_month: float) -> Entry:
+    """Sums over triggers, so a sub-workflow counts within its callers and not again."""
+    triggers = [trigger for workflow in entries for trigger in workflow["triggers"] if trigger["steps"]]
+    daily = [trigger["priced_usd_per_day"] for trigger in triggers if trigger["priced_usd_per_day"]]
+    parts = [
+        Quantity(day["low"], day["expected"], inf if day["high"] is None else day["high"]) for day in daily
+    ]
+    known = total(parts) if parts or not triggers else None
+    lacking = sum(any(trigger["lacks_traffic"] for trigger in workflow["triggers"]) for workflow in entries)
+    unpriced = any(trigger["runs_per_day"] and not trigger["usd_per_day"] for trigger in triggers)
+    whole = None if lacking or unpriced else known
+    return {
+        "workflows": len(entries),
+        "workflows_with_steps": sum(bool(workflow["steps"]) for workflow in entries),
+        "workflows_without_traffic": lacking,
+        "workflows_with_unpriced_steps": sum(workflow["usd_per_run"] is None for workflow in entries),
+        "days_per_month": _count(days_per_month),
+        "usd_per_day": dollars(whole),
+        "usd_per_month": dollars(whole, days_per_month),
+        "known_usd_per_day": dollars(known),
+        "known_usd_per_month": dollars(known, days_per_month),
+    }
