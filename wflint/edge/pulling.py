@@ -38,9 +38,9 @@ class Saved(NamedTuple):
 def pull(api: N8nApi, job: Pull) -> Iterator[Saved]:
     """Yields each file once it is whole."""
     yield from _workflows(api, job)
-    chosen: list[dict[str, str | int]] = [{"workflowId": each} for each in job.workflow_ids] or [{}]
-    for choice in chosen:
-        query = choice | {"includeData": "true", "limit": min(job.page_size, job.limit or job.page_size)}
+    page_size = min(job.page_size, job.limit or job.page_size)
+    every: dict[str, str | int] = {"includeData": "true", "limit": page_size}
+    for query in [every | {"workflowId": chosen} for chosen in job.workflow_ids] or [every]:
         finished = (entry for entry in api.each("executions", query) if entry.get("status") not in UNFINISHED)
         for execution in islice(finished, job.limit):
             yield _save_execution(execution, job)
