@@ -18,6 +18,7 @@ from wflint.edge.config import overridden
 from wflint.edge.project import Project, Source, open_project
 from wflint.edge.scanning import relative
 from wflint.errors import Problem
+from wflint.pricing.catalog import unknown_model_message
 from wflint.reports.document import document
 from wflint.reports.estimate import report
 from wflint.reports.estimate_json import Entry, entry, totals
@@ -78,7 +79,7 @@ def command(
         for b in workflow["over_budget"]
     ]
     broken += over_total
-    unusable = [*project.errors, *unknown_models(workflows)]
+    unusable = [*project.errors, *(_unknown_option(project) or unknown_models(workflows))]
     report_errors([*broken, *unusable])
     raise SystemExit(2 if unusable else 1 if broken else 0)
 
@@ -110,6 +111,13 @@ def _over_total(project: Project, named: Sequence[Share | None]) -> list[Problem
     shares = [share for share in (*named, *project.map_others(_share)) if share]
     breach = total_breach(shares, limit, project.settings.gate)
     return [Problem(relative(project.config.path), "; ".join(breach))] if breach else []
+
+
+def _unknown_option(project: Project) -> list[Problem]:
+    name = project.settings.text_model
+    if name is None or project.catalog.resolve(project.settings.models.get(name, name)):
+        return []
+    return [Problem("--model", unknown_model_message(name, project.catalog))]
 
 
 def unknown_models(workflows: Sequence[Entry]) -> Iterator[Problem]:

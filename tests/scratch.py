@@ -1,0 +1,44 @@
+"""A scratch project as the current folder, with fixed prices. Import `folder` to use it."""
+
+import json
+import subprocess
+
+import pytest
+from click.testing import CliRunner
+
+from tests.build import Flow, ask, node
+from tests.catalog import use_fixed_prices
+from wflint.cli.app import cli
+
+# "Hello" is 1 token, and OpenAI frames it with 7. At 0.40 and 1.60 a million, with an answer of 100:
+CALL = (8 * 0.40 + 100 * 1.60) / 1e6
+ANSWERS = "[assumptions]\nanswer-tokens = 100\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, tmp_path_factory, monkeypatch):
+    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def run(*arguments, **more):
+    return CliRunner().invoke(cli, arguments, catch_exceptions=False, **more)
+
+
+def run_json(*arguments, **more):
+    return json.loads(run(*arguments, "--json", **more).stdout)
+
+
+def git(*arguments):
+    subprocess.run(["git", *arguments], check=True, capture_output=True)
+
+
+def calls(workflow_id, name="Call", shown=None):
+    locator = {"__rl": True, "mode": "list", "value": workflow_id, "cachedResultName": shown}
+    return node(name, "executeWorkflow", 1.2, workflowId=locator)
+
+
+def callee(*nodes, name="Helper", **extra):
+    start = node("Called", "executeWorkflowTrigger", 1.1, inputSource="passthrough")
+    return Flow(start, *(nodes or [ask("Inner")]), name=name, **extra)
