@@ -40,9 +40,15 @@ ASSUMPTIONS = {
     "tool-call-tokens": Assumption(5, 40, 200, "tokens", "A model's request to run a tool", _JUDGED),
     "tool-result-tokens": Assumption(0, 300, 3000, "tokens", "What a tool returns", _JUDGED),
     "mcp-tools": Assumption(1, 10, 40, "tools", "Tools that an MCP server offers", _JUDGED),
+    "mcp-tool-tokens": Assumption(40, 120, 400, "tokens", "The definition of one MCP tool", _JUDGED),
+    "plan-steps": Assumption(1, 3, 10, "steps", "Steps in the plan of a plan-and-execute agent", _JUDGED),
     "memory-exchanges": Assumption(0, 3, 50, "exchanges", "Earlier exchanges in a session's memory", _JUDGED),
     "chunk-tokens": Assumption(0, 220, 400, "tokens", "One retrieved chunk", "n8n's 1,000-character chunks"),
+    "metadata-tokens": Assumption(0, 50, 200, "tokens", "The metadata of one retrieved chunk", _JUDGED),
     # Answers
+    "summary-share": Assumption(
+        0.05, 0.2, 0.5, "share", "Length of a chunk's summary, against the chunk", _JUDGED, share=True
+    ),
     "answer-tokens": Assumption(1, 350, 1400, "tokens", "The visible answer of one call", _PINS),
     "reasoning-tokens": Assumption(0, 500, inf, "tokens", "Hidden reasoning of a model that thinks", _JUDGED),
     "cached-share": Assumption(

@@ -1,0 +1,87 @@
+"""The AI Agent and its sub-agent form."""
+
+from math import inf
+
+from wflint.expressions.values import ABSTRACT, UNDEFINED, Value
+from wflint.nodes.calls import Call, Message, Place
+from wflint.nodes.cluster.asking import routes
+from wflint.nodes.cluster.conversation import tool_loop
+from wflint.nodes.cluster.memory import history
+from wflint.nodes.cluster.parameters import as_text, for_version, whole
+from wflint.nodes.cluster.parsers import Parser, parser_of
+from wflint.nodes.cluster.prompts import Passage, extended, question, user_text
+from wflint.nodes.cluster.text_agents import TEXT_AGENTS
+from wflint.nodes.cluster.tools import Tool, offering, tools_of
+from wflint.nodes.context import Context, answer_of
+from wflint.workflow.model import Node
+
+# Tokens of n8n's own text.
+_DEFAULT_SYSTEM = 5
+_USE_FORMAT_TOOL = 73
+_FORMAT_TOOL = 79
+
+_ITERATIONS = 10
+_OLD_INPUTS = ((1, "input"), (1.1, "chat_input"), (1.2, "chatInput"))
+
+
+def run_agent(context: Context, node: Node) -> Value:
+    kind = "toolsAgent"
+    if node.version < 2 and node.kind == "lc.agent":
+        kind = node.choice("agent", default="conversationalAgent" if node.version <= 1.5 else kind)
+    parser = parser_of(context, node, always=node.version <= 1.2) if kind != "sqlAgent" else None
+    asked, most_turns = _question(context, node, kind), _most_turns(context, node)
+    if text_agent := TEXT_AGENTS.get(kind):
+        call = text_agent(
+            context, node, extended(asked, parser.instructions) if parser else asked, most_turns
+        )
+    else:
+        call = _tools_agent(context, node, asked, parser, most_turns)
+    return {"output": parser.parse(context, call) if parser else answer_of(call)}
+
+
+def _question(context: Context, node: Node, kind: str) -> Message:
+    if node.kind == "lc.agentTool":
+        return user_text(context, node, "text")
+    if node.version > 1.2:
+        return question(context, node)
+    return user_text(context, node, "input" if kind == "sqlAgent" else "text", for_version(node, _OLD_INPUTS))
+
+
+def _most_turns(context: Context, node: Node) -> float:
+    if type(context.get(node, "options", "maxIterations")) in ABSTRACT:
+        return inf
+    return whole(context, node, "options", "maxIterations", default=_ITERATIONS)
+
+
+def _tools_agent(
+    context: Context, node: Node, asked: Message, parser: Parser | None, most_turns: float
+) -> Call:
+    """It uses the provider's own tool calls. A parser becomes one more tool, which takes the answer."""
+    tools = tools_of(context, node)
+    turns, growth = tool_loop(context, node, tools, most_turns)
+    system = _system(context, node)
+    fields = {}
+    if parser:
+        system = extended(system or Message("system", ""), Passage(added=_USE_FORMAT_TOOL))
+        tools.append(
+            Tool(node, "format_final_json_response", parser.declared.unread, parser.sent, _FORMAT_TOOL)
+        )
+        fields = {"answer": parser.answer, "structured": True, "fault": parser.declared.fault}
+    ways = routes(context, node, messages=(system, asked) if system else (asked,), **fields)
+    if node.version < 3:
+        remembered = history(context, ways[0][1])
+    else:
+        remembered = history(context, ways[0][1], turns.shifted(-1), growth)
+        remembered = remembered.at_most(
+            whole(context, node, "options", "maxTokensFromMemory", default=0) or inf
+        )
+    calls = [way.send(offering(context, request, tools), turns, remembered, growth) for way, request in ways]
+    return calls[0]
+
+
+def _system(context: Context, node: Node) -> Message | None:
+    written = context.get(node, "options", "systemMessage")
+    if written is UNDEFINED or written is None:
+        return Message("system", "", added=_DEFAULT_SYSTEM) if node.version < 1.9 else None
+    place = Place(node, ("options", "systemMessage"))
+    return Message("system", as_text(written), place) if written else None
