@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from wflint.analysis.results import Estimate, Step
 from wflint.quantity import Quantity
+from wflint.settings import Settings
 from wflint.wording import counted, number, usd
 
 Gate = Literal["expected", "high"]
@@ -33,6 +34,13 @@ def gated(amount: Quantity, gate: Gate) -> float:
     return amount.high if gate == "high" else amount.expected
 
 
+def costs(amount: Quantity, gate: Gate) -> str:
+    """Such as "costs $2.00"."""
+    if gate == "expected":
+        return f"costs {usd(amount.expected)}"
+    return "can cost any amount" if amount.high == inf else f"can cost {usd(amount.high)}"
+
+
 def breaches(estimate: Estimate, gate: Gate = "expected") -> Iterator[Breach]:
     """The workflow's budgets that it breaks or that cannot be confirmed; `--max-usd` is `max-usd-per-run`."""
     if not estimate.steps:
@@ -48,20 +56,18 @@ def _per_run(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach |
 
 
 def _per_day(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach | None:
-    if unknown := _unknown_traffic(estimate, key, limit, usd(limit)):
+    if unknown := _lacks_traffic(estimate, key, limit, usd(limit)):
         buys = _buys(limit, estimate.usd_per_run, gate)
-        return unknown._replace(message=unknown.message + buys + _spender(estimate.steps, gate))
+        return unknown._replace(message=unknown.message + buys + spends_most(estimate.steps, gate))
     busy = [trigger for trigger in estimate.triggers if trigger.steps and trigger.runs_per_day]
     if not busy:  # run by hand or by other workflows, whose budgets cover it
         return None
-    dearest = max(busy, key=lambda trigger: gated(trigger.usd_per_day, gate) if trigger.usd_per_day else inf)
-    return _money(
-        estimate, dearest.steps, estimate.usd_per_day, key, limit, gate, "a day", dearest.usd_per_run
-    )
+    top = max(busy, key=lambda trigger: gated(trigger.usd_per_day, gate) if trigger.usd_per_day else inf)
+    return _money(estimate, top.steps, estimate.usd_per_day, key, limit, gate, "a day", top.usd_per_run)
 
 
 def _runs(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach | None:
-    if unknown := _unknown_traffic(estimate, key, limit, counted(limit, "run")):
+    if unknown := _lacks_traffic(estimate, key, limit, counted(limit, "run")):
         return unknown
     runs = sum(gated(t.runs_per_day, gate) for t in estimate.triggers if t.steps and t.runs_per_day)
     if round(runs, 8) <= limit:
@@ -69,11 +75,16 @@ def _runs(estimate: Estimate, key: str, limit: float, gate: Gate) -> Breach | No
     message = f'"{estimate.workflow.name}" runs {counted(runs, "time")} a day, above {key} = {number(limit)}'
     remedy = f"run it less often, or raise {key}"
     return Breach(
-        key, limit, "over", message + _spender(estimate.steps, gate), remedy, _dearest(estimate.steps, gate)
+        key, limit, "over", message + spends_most(estimate.steps, gate), remedy, dearest(estimate.steps, gate)
     )
 
 
 _BUDGETS = {"max-usd-per-run": _per_run, "max-usd-per-day": _per_day, "max-runs-per-day": _runs}
+
+
+def has_budgets(settings: Settings) -> bool:
+    """Whether config gives any workflow a budget."""
+    return any(key in table.values for _, table in settings.workflows for key in _BUDGETS)
 
 
 def _money(
@@ -90,12 +101,11 @@ def _money(
     if verdict == "within":
         return None
     if amount and verdict == "over":
-        costs = "can cost" if gate == "high" else "costs"
-        message = f'"{name}" {costs} {usd(gated(amount, gate))} {period}, above its budget of {usd(limit)}'
-        message += _buys(limit, run, gate) + _spender(steps, gate)
+        message = f'"{name}" {costs(amount, gate)} {period}, above its budget of {usd(limit)}'
+        message += _buys(limit, run, gate) + spends_most(steps, gate)
         lever = "run it less often, " if run else ""
         remedy = f"{lever}make that step cheaper (`wflint estimate --explain` shows how), or raise {key}"
-        return Breach(key, limit, verdict, message, remedy, _dearest(steps, gate))
+        return Breach(key, limit, verdict, message, remedy, dearest(steps, gate))
     step, cause, remedy = obstacle(estimate)
     message = f'the budget of {usd(limit)} {period} for "{name}" cannot be confirmed: {cause}'
     return Breach(key, limit, verdict, message, remedy, step)
@@ -125,18 +135,20 @@ _PRICE_REMEDIES = {
 }
 
 
-def _unknown_traffic(estimate: Estimate, key: str, limit: float, budget: str) -> Breach | None:
+def unknown_traffic(estimate: Estimate) -> tuple[str, str] | None:
+    """Why the runs a day are not known, and the remedy."""
     trigger = next((trigger for trigger in estimate.triggers if trigger.lacks_traffic), None)
     if trigger is None:
         return None
-    name = estimate.workflow.name
-    message = (
-        f'the budget of {budget} a day for "{name}" cannot be confirmed: '
-        f'runs-per-day is not set for "{trigger.node.name}"'
-    )
-    return Breach(
-        key, limit, "unknown", message, f'set runs-per-day under [workflows."{name}"] in wflint.toml', None
-    )
+    remedy = f'set runs-per-day under [workflows."{estimate.workflow.name}"] in wflint.toml'
+    return f'runs-per-day is not set for "{trigger.node.name}"', remedy
+
+
+def _lacks_traffic(estimate: Estimate, key: str, limit: float, budget: str) -> Breach | None:
+    if (unknown := unknown_traffic(estimate)) is None:
+        return None
+    message = f'the budget of {budget} a day for "{estimate.workflow.name}" cannot be confirmed: {unknown[0]}'
+    return Breach(key, limit, "unknown", message, unknown[1], dearest(estimate.steps, "expected"))
 
 
 def _buys(limit: float, run: Quantity | None, gate: Gate) -> str:
@@ -144,12 +156,12 @@ def _buys(limit: float, run: Quantity | None, gate: Gate) -> str:
     return f"; the budget buys {counted(floor(limit / each + 1e-9), 'run')}" if 0 < each < inf else ""
 
 
-def _dearest(steps: Sequence[Step], gate: Gate) -> Step | None:
+def dearest(steps: Sequence[Step], gate: Gate) -> Step | None:
     return max(steps, key=lambda step: gated(step.usd, gate) if step.usd else 0, default=None)
 
 
-def _spender(steps: Sequence[Step], gate: Gate) -> str:
-    step = _dearest(steps, gate)
+def spends_most(steps: Sequence[Step], gate: Gate) -> str:
+    step = dearest(steps, gate)
     return (
         f'; "{step.node.name}" spends most ({usd(gated(step.usd, gate))} a run)' if step and step.usd else ""
     )

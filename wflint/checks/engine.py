@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import wflint.checks.rules  # noqa: F401 (fills the registry)
+from wflint.checks.budgets import gated
 from wflint.checks.findings import Finding, Hit
-from wflint.checks.pages import page, require_rule
+from wflint.checks.pages import page
 from wflint.checks.registry import CHECKS, Check
 from wflint.checks.subject import Subject
 from wflint.checks.suppression import directives
+from wflint.checks.validation import require_rule, validate_rules
 from wflint.errors import InputError
-from wflint.settings import Severity
+from wflint.settings import Level, Settings, Severity
 from wflint.workflow.model import Location, Node, Workflow
 
 
@@ -19,17 +21,25 @@ class Rules(NamedTuple):
 
     checks: Mapping[str, Check]
     custom: Mapping[str, Severity]  # the user's own, chosen or not
-    selected: Collection[str]  # asked for by name, so they run even where config turns them off
+    selected: Collection[str]  # asked for by name
+
+    def runs(self, name: str, level: Level | None) -> bool:
+        """A rule that is asked for by name runs even where config turns it off."""
+        return name in self.checks and (level != "off" or name in self.selected)
+
+    def severity(self, name: str, level: Level | None) -> Severity:
+        return level if level and level != "off" else self.custom.get(name) or page(name).severity
 
 
-def choose_rules(select: Collection[str] = (), ignore: Collection[str] = ()) -> Rules:
+def choose_rules(settings: Settings, select: Collection[str] = (), ignore: Collection[str] = ()) -> Rules:
+    """Raises `InputError` for a bad custom rule, and for a misspelt name in config or among the options."""
+    own = validate_rules(settings)
+    checks: dict[str, Check] = CHECKS | {name: rule.check for name, rule in own.items()}
     for option, names in (("--select", select), ("--ignore", ignore)):
         for name in names:
-            require_rule(name, option)
-    chosen = {
-        name: check for name, check in CHECKS.items() if name in (select or CHECKS) and name not in ignore
-    }
-    return Rules(chosen, {}, select)
+            require_rule(name, option, own)
+    chosen = {name: run for name, run in checks.items() if name in (select or checks) and name not in ignore}
+    return Rules(chosen, {name: rule.severity for name, rule in own.items()}, select)
 
 
 def check(subject: Subject, rules: Rules) -> list[Finding]:
@@ -40,13 +50,12 @@ def check(subject: Subject, rules: Rules) -> list[Finding]:
     findings: dict[tuple[str, str], Finding] = {}
     for name, run in rules.checks.items():
         level = levels.get(name)
-        if name in silenced or (level == "off" and name not in rules.selected):
+        if name in silenced or not rules.runs(name, level):
             continue
         for hit in run(subject):
             if notes and any(name in note.rules for node in _nodes_of(hit) for note in directives(node)):
                 continue
-            severity = level if level and level != "off" else rules.custom.get(name) or page(name).severity
-            finding = _finding(subject, name, severity, hit)
+            finding = _finding(subject, name, rules.severity(name, level), hit)
             earlier = findings.get((name, finding.cause))
             findings[name, finding.cause] = _merged(earlier, finding) if earlier else finding
     return list(findings.values())
@@ -102,8 +111,8 @@ def _finding(subject: Subject, rule: str, severity: Severity, hit: Hit) -> Findi
         hit.message,
         hit.help,
         label(workflow),
-        " / ".join(filter(None, [*cause, hit.detail])),
-        usd.expected if usd else 0,
+        " / ".join(filter(None, [hit.detail] if hit.of_workflow else [*cause, hit.detail])),
+        gated(usd, subject.analyzer.settings.gate) if usd else 0,
         hit.saving,
         hit.fix,
         hit.quote,

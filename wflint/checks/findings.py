@@ -37,6 +37,7 @@ class Hit(NamedTuple):
     detail: str = ""  # tells causes at one place apart; when it changes, the finding is a new one
     unconfirmed: bool = False  # rests on a second-hand fact, so it is a warning at most
     setting: str = ""  # points at a key beside the node's parameters, such as "retryOnFail"
+    of_workflow: bool = False  # about the whole workflow: the same finding wherever `place` points
 
 
 class Finding(NamedTuple):

@@ -1,10 +1,8 @@
 """The pages in `rules/`. Each is read only when its rule fires or is looked up."""
 
-from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple, cast
 
-from wflint.errors import InputError, did_you_mean
 from wflint.resources import RULES
 from wflint.settings import Severity
 
@@ -26,10 +24,3 @@ def page(name: str) -> Page:
     _, head, body = (RULES / f"{name}.md").read_text(encoding="utf-8").split("---\n", 2)
     metadata = dict(line.split(": ", 1) for line in head.splitlines())
     return Page(name, cast(Severity, metadata["severity"]), metadata["summary"], body.strip())
-
-
-def require_rule(name: str, where: str, custom: Collection[str] = ()) -> None:
-    """Raises `InputError` unless the name is a built-in rule or one of the user's own."""
-    if name not in custom and name not in rule_names():
-        hint = did_you_mean(name, [*rule_names(), *custom]) or "; `wflint rules` lists them"
-        raise InputError(f'{where}: unknown rule "{name}"{hint}')

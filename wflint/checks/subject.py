@@ -11,9 +11,10 @@ from wflint.workflow.model import Location, Node, Workflow
 class Subject:
     """One workflow and its estimate. A sub-workflow's steps are left to the check of its own file."""
 
-    def __init__(self, estimate: Estimate, analyzer: Analyzer) -> None:
+    def __init__(self, estimate: Estimate, analyzer: Analyzer, rise: str | None = None) -> None:
         self.estimate = estimate
         self.analyzer = analyzer
+        self.rise = rise  # how it has become dearer since the baseline
         self.workflow = estimate.workflow
         self.settings = estimate.settings
         self.all_steps = [step for step in estimate.steps if self.owns(step.workflow)]
@@ -23,6 +24,20 @@ class Subject:
         """Whether it is this workflow, or one written inline in it."""
         own = self.workflow
         return workflow.path == own.path and workflow.json_path[: len(own.json_path)] == own.json_path
+
+    def limit(self, key: str, step: Step) -> float | None:
+        """A limit from config, where it may be set for the step's node or for its model's node."""
+        own = self.settings.on_node(key, step.request.model.place.node.name)
+        return own.expected if own else self.settings.value(key, step.node.name)
+
+    def entrance(self, step: Step | None) -> Place | None:
+        """The step's node or, for a sub-workflow's step, the node here that calls it."""
+        if step is None or self.owns(step.workflow):
+            return step and Place(step.node)
+        calls = [callee for callee in self.estimate.callees if self.owns(callee.caller)]
+        direct = (c for c in calls if c.workflow and c.workflow.key == step.workflow.key)
+        callee = next(direct, calls[0] if len(calls) == 1 else None)
+        return callee and Place(callee.node)
 
     def locate(self, place: Place) -> Location:
         return self.holder(place.node).locate(

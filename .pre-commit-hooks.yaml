@@ -1,0 +1,9 @@
+- id: wflint
+  name: wflint
+  description: Check the LLM cost of n8n workflows
+  entry: wflint check --only-workflows
+  language: python
+  # JSON covers workflows and the price, calibration and baseline files. Other JSON passes.
+  files: '(?i)\.json$|(^|/)(wflint|pyproject)\.toml$'
+  # Budgets span files, so one process must see them all.
+  require_serial: true

@@ -1,0 +1,1 @@
+from tests.checks.harness import folder  # noqa: F401

@@ -1,0 +1,96 @@
+"""Requests that the provider refuses."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from wflint.analysis.results import Step
+from wflint.checks.findings import Hit
+from wflint.checks.registry import rule
+from wflint.checks.subject import Subject
+from wflint.expressions.values import ABSTRACT, REST, UNDEFINED, Value
+from wflint.nodes.calls import Place
+from wflint.pricing.names import MAKERS
+from wflint.pricing.requirements import UNKNOWN, Refusal, refusals
+from wflint.tokens.billing import ratio
+from wflint.wording import number
+
+_DEEPEST = 3  # no requirement looks further into a body
+
+
+@rule
+def wrong_cap_field(subject: Subject) -> Iterator[Hit]:
+    for step in subject.steps:
+        yield from (refusal_hit(step, refusal) for refusal in refused(step) if refusal.rename_to)
+
+
+@rule
+def rejected_parameter(subject: Subject) -> Iterator[Hit]:
+    for step in subject.steps:
+        yield from (refusal_hit(step, refusal) for refusal in refused(step) if not refusal.rename_to)
+
+
+@rule
+def context_overflow(subject: Subject) -> Iterator[Hit]:
+    for step in subject.steps:
+        window = step.model and step.model.context_tokens
+        fixed = max((call.prompt.fixed for _, call in step.charges), default=step.prompt.fixed)
+        if window and (tokens := fixed * ratio(step.model)[0]) > window:
+            places = [message.place for message in step.request.messages]
+            yield Hit(
+                (places[0] if len(set(map(id, places))) == 1 else None) or Place(step.node),
+                f'"{step.node.name}" sends at least {number(tokens)} tokens of fixed text, '
+                f"and {step.model_name} reads at most {number(window)}",
+                "shorten or split the text, or use a model with a longer context",
+                step,
+                unconfirmed=not limits_are_certain(step),
+            )
+
+
+def limits_are_certain(step: Step) -> bool:
+    """The catalog has the makers' own limits. A gateway or host may set others, or trim a request to fit."""
+    choice = step.request.model
+    sent_to_maker = choice.provider in MAKERS and choice.origin != "custom-host"
+    return sent_to_maker and step.model is not None and step.model.provider == choice.provider
+
+
+def refused(step: Step) -> list[Refusal]:
+    request = step.request
+    if request.kind != "text" or request.fault or request.model.origin in ("custom-host", "missing"):
+        return []
+    if not (request.fields or request.tools or request.api == "anthropic"):
+        return []
+    # `fields` repeats the members of Gemini's `generationConfig` at its top, where they are not sent.
+    group = request.fields.get("generationConfig") or request.fields.get("generation_config")
+    members = group if isinstance(group, dict) else ()
+    body = _as_sent({key: value for key, value in request.fields.items() if key not in members})
+    if request.tools:
+        body["tools"] = list(request.tools)
+    found = refusals(request.model.provider, request.api, step.model, body)
+    # A body with a part that is built at run time may hold the field that seems to be missing.
+    return [
+        r for r in found if r.parameter.partition(".")[0] in body or not (request.cap or request.cap_unknown)
+    ]
+
+
+def _as_sent(value: Value, depth: int = 0) -> Any:
+    if isinstance(value, ABSTRACT):
+        return UNKNOWN
+    if not isinstance(value, dict) or depth > _DEEPEST:
+        return value
+    return {key: _as_sent(it, depth + 1) for key, it in value.items() if it is not UNDEFINED and key != REST}
+
+
+def refusal_hit(step: Step, refusal: Refusal) -> Hit:
+    request, path = step.request, refusal.parameter.split(".")
+    place = request.field_places.get(path[0]) or Place(request.model.place.node)
+    hearsay = "" if refusal.confirmed else "reportedly "
+    return Hit(
+        place,
+        f'the request of "{place.node.name}" to {step.model_name or step.provider} {hearsay}fails: '
+        f"{refusal.parameter} {refusal.reason}",
+        f"{refusal.remedy} (source: {refusal.source})",
+        step,
+        quote=path[-1],
+        detail=refusal.parameter,
+        unconfirmed=not refusal.confirmed,
+    )

@@ -1,0 +1,83 @@
+"""Limits and budgets."""
+
+from collections.abc import Iterator
+
+from wflint.analysis.results import Step
+from wflint.checks.budgets import breaches, costs, dearest, gated
+from wflint.checks.findings import Hit
+from wflint.checks.registry import rule
+from wflint.checks.subject import Subject, saving_on
+from wflint.nodes.calls import Place
+from wflint.tokens.billing import ratio
+from wflint.wording import counted, number, usd
+
+DEFAULT_LIMITS = {"system-prompt-tokens": 1000, "usd-per-step": 0.05}
+
+
+def _limit(subject: Subject, key: str, step: Step) -> float:
+    limit = subject.limit(key, step)
+    return DEFAULT_LIMITS[key] if limit is None else limit
+
+
+@rule
+def large_system_prompt(subject: Subject) -> Iterator[Hit]:
+    for step in subject.steps:
+        limit = _limit(subject, "system-prompt-tokens", step)
+        if step.prompt.system > limit:
+            places = (message.place for message in step.request.messages if message.role == "system")
+            yield Hit(
+                next(filter(None, places), Place(step.node)),
+                f'"{step.node.name}" sends a {number(step.prompt.system)}-token system prompt, '
+                f"above the limit of {number(limit)}, in {counted(step.calls.expected, 'call')} a run",
+                "shorten it, move reference text to a tool or to retrieval, or raise system-prompt-tokens",
+                step,
+                _saving_without(step, step.prompt.system - limit),
+            )
+
+
+def _saving_without(step: Step, tokens: float) -> float | None:
+    billed = tokens * ratio(step.model)[1]
+    return saving_on(step, lambda call: call._replace(input=call.input.shifted(-billed)))
+
+
+@rule
+def expensive_step(subject: Subject) -> Iterator[Hit]:
+    gate = subject.analyzer.settings.gate
+    for step in subject.steps:
+        limit = _limit(subject, "usd-per-step", step)
+        if step.usd is None or round(gated(step.usd, gate), 8) <= limit:
+            continue
+        calls, read, written = (gated(q, gate) for q in (step.calls, step.input_tokens, step.output_tokens))
+        use = counted(calls, "call") + (f" to {step.model_name}" if step.model_name else "")
+        if read or written:
+            use += f", {number(read)} tokens in and {number(written)} out"
+        yield Hit(
+            Place(step.node),
+            f'"{step.node.name}" {costs(step.usd, gate)} a run, above the limit of {usd(limit)}: {use}',
+            "make fewer calls, send less text or use a cheaper model; "
+            "`wflint estimate --explain` shows which numbers are assumed",
+            step,
+        )
+
+
+@rule
+def over_budget(subject: Subject) -> Iterator[Hit]:
+    for breach in breaches(subject.estimate, subject.analyzer.settings.gate):
+        yield Hit(
+            subject.entrance(breach.step),
+            breach.message,
+            breach.help,
+            detail=f"{breach.key} = {breach.limit:g}",
+            of_workflow=True,
+        )
+
+
+@rule
+def dearer_than_baseline(subject: Subject) -> Iterator[Hit]:
+    if subject.rise:
+        yield Hit(
+            subject.entrance(dearest(subject.estimate.steps, "expected")),
+            f'"{subject.workflow.name}" is dearer than its baseline: {subject.rise}',
+            "undo the change, or accept it with `wflint check --write-baseline FILE`",
+            of_workflow=True,
+        )

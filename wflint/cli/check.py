@@ -1,0 +1,88 @@
+"""`wflint check`."""
+
+import re
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import click
+
+from wflint.checks.engine import choose_rules
+from wflint.checks.findings import RANKS
+from wflint.cli import options
+from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.progress import progress
+from wflint.edge.checking import accept_findings, check_project
+from wflint.edge.config import overridden
+from wflint.edge.project import open_project
+from wflint.reports.findings import FORMATS
+from wflint.settings import Severity
+
+
+def _rule_names(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str]:
+    return [name for value in values for name in re.findall(r"[^,\s]+", value) or [value]]
+
+
+_rules = partial(click.option, multiple=True, metavar="RULE[,RULE]", callback=_rule_names)
+
+
+@click.command()
+@options.paths
+@_rules("--select", help="Run only these rules.")
+@_rules("--ignore", help="Leave these rules out.")
+@click.option("--fail-on", type=click.Choice(list(RANKS)), help="The least severity that exits with 1.")
+@click.option("--max-usd", type=options.AMOUNT, help="The budget for one run of each workflow.")
+@click.option("--show-info", is_flag=True, help="List the info findings too.")
+@click.option("--only-workflows", is_flag=True, help="Pass over named files that are not workflows.")
+@click.option("--baseline", type=options.FILE, help="Report only what this baseline has not accepted.")
+@click.option("--write-baseline", type=options.FILE, help="Accept today's findings and costs in this file.")
+@options.formats(*(form for form in FORMATS if form not in ("text", "json")))
+@options.config
+@options.prices
+@options.jobs
+def command(
+    paths: Sequence[str],
+    select: Sequence[str],
+    ignore: Sequence[str],
+    fail_on: Severity | None,
+    max_usd: float | None,
+    show_info: bool,
+    only_workflows: bool,
+    baseline: Path | None,
+    write_baseline: Path | None,
+    form: str,
+    output: Path | None,
+    config_file: Path | None,
+    price_file: Path | None,
+    jobs: int | None,
+) -> None:
+    """Find what wastes money or breaks an LLM call."""
+    project = open_project(
+        paths,
+        config_file=config_file,
+        price_file=price_file,
+        only_workflows=only_workflows,
+        jobs=jobs,
+        adjust=lambda settings: overridden(
+            settings._replace(fail_on=fail_on or settings.fail_on), max_usd=max_usd
+        ),
+    )
+    rules = choose_rules(project.settings, select, ignore)
+    with progress() as advance:
+        if write_baseline:
+            result = accept_findings(project, rules, write_baseline, advance)
+        else:
+            result = check_project(project, rules, baseline, advance)
+    for message in project.notices:
+        notice(message)
+    if not only_workflows:
+        named = set(paths)
+        for path, reason in result.skipped:
+            if path in named:
+                notice(f"skipped {path}: {reason}")
+    report_errors(result.errors)
+    emit(FORMATS[form](result, show_info or bool(select) or result.fail_on == "info"), output)
+    if write_baseline:
+        notice(f"wrote {write_baseline}; use it with --baseline, or name it as baseline in wflint.toml")
+    sys.exit(2 if result.errors else 1 if result.failed else 0)

@@ -1,0 +1,111 @@
+"""Checking a project: its named workflows, the budgets of their callers, and its total."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.results import Estimate
+from wflint.checks.budgets import has_budgets
+from wflint.checks.engine import Rules, faulty_notes
+from wflint.checks.findings import Finding, located, ranked
+from wflint.checks.review import CheckResult, Review, review
+from wflint.edge.project import Progress, Project, Source
+from wflint.edge.reading import decode, read_path
+from wflint.edge.scanning import relative
+from wflint.errors import Problem
+from wflint.workflow.model import Location
+from wflint.workflow.positions import lines_and_columns
+
+if TYPE_CHECKING:
+    from wflint.checks.baseline import Baseline
+
+_BUDGET = "over-budget"
+
+
+def check_project(
+    project: Project, rules: Rules, baseline_file: Path | None = None, progress: Progress | None = None
+) -> CheckResult:
+    """`baseline_file` replaces the one that config names."""
+    baseline = None
+    if path := baseline_file or project.settings.baseline:
+        from wflint.edge.baselines import read_baseline
+
+        baseline = read_baseline(Path(path), project.root)
+    reviews = project.map(partial(_review_file, rules, baseline, False), progress)
+    callers = []
+    if reviews and _BUDGET in rules.checks and has_budgets(project.settings):
+        budgets = rules._replace(checks={_BUDGET: rules.checks[_BUDGET]})
+        callers = project.map_callers(partial(_review_file, budgets, baseline, False))
+    findings = [finding for each in (*reviews, *callers) for finding in each.findings]
+    findings += _over_total(project, rules, reviews, baseline)
+    return _result(project, reviews, findings, sum(each.accepted for each in reviews))
+
+
+def accept_findings(
+    project: Project, rules: Rules, path: Path, progress: Progress | None = None
+) -> CheckResult:
+    """Write the named workflows' findings and costs to a baseline."""
+    from wflint.edge.baselines import baseline_to_update, write_baseline
+
+    earlier = baseline_to_update(path, project.root)
+    reviews = project.map(partial(_review_file, rules, None, True), progress)
+    over_total = _over_total(project, rules, reviews, None)
+    if reviews and _BUDGET in rules.checks:
+        earlier = earlier._replace(total=project.settings.max_total_usd_per_day if over_total else None)
+    write_baseline(
+        path, earlier, {each.label: each.entry for each in reviews if each.entry}, project, rules.checks
+    )
+    return _result(project, reviews, [], len(over_total) + sum(len(each.findings) for each in reviews))
+
+
+def _review_file(
+    rules: Rules,
+    baseline: "Baseline | None",
+    record: bool,
+    estimate: Estimate,
+    source: Source,
+    analyzer: Analyzer,
+) -> Review:
+    result = review(estimate, analyzer, rules, baseline, record)
+    errors = [Problem(source.path, fault) for fault in faulty_notes(estimate.workflow, rules)]
+    if result.findings:
+        result = result._replace(findings=located(result.findings, _text_of(source)))
+    return result._replace(errors=errors)
+
+
+def _text_of(source: Source) -> str:
+    """As `json.loads` saw it."""
+    return source.content.decode(json.detect_encoding(source.content), "surrogatepass")
+
+
+def _over_total(
+    project: Project, rules: Rules, named: Sequence[Review], baseline: "Baseline | None"
+) -> list[Finding]:
+    settings, config = project.settings, project.config.path
+    limit, level = settings.max_total_usd_per_day, settings.everywhere.rules.get(_BUDGET)
+    if limit is None or config is None or not named or not rules.runs(_BUDGET, level):
+        return []
+    from wflint.checks.total import KEY, total_breach
+
+    others = project.map_others(partial(_review_file, rules._replace(checks={}), baseline, False))
+    spenders = [each for each in (*named, *others) if each.share]
+    breach = total_breach([each.share for each in spenders if each.share], limit, settings.gate)
+    if not breach or (baseline and baseline.total == limit and all(each.unchanged for each in spenders)):
+        return []
+    text = decode(read_path(config))
+    [(line, column)] = lines_and_columns(text, [max(0, text.find(KEY))]).values()
+    severity = rules.severity(_BUDGET, level)
+    location = Location(relative(config), None, ())
+    return [Finding(_BUDGET, severity, location, None, *breach, "", KEY, line=line, column=column)]
+
+
+def _result(
+    project: Project, reviews: Sequence[Review], findings: list[Finding], accepted: int
+) -> CheckResult:
+    errors = sorted({*project.errors, *(problem for each in reviews for problem in each.errors)})
+    return CheckResult(
+        ranked(findings), len(reviews), accepted, project.settings.fail_on, project.skipped, errors
+    )

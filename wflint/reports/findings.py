@@ -1,0 +1,81 @@
+"""The result of a check, for people and as JSON."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from wflint.checks.findings import Finding
+from wflint.checks.review import CheckResult
+from wflint.reports.document import document, money
+from wflint.reports.text import Line, Span
+from wflint.wording import counted, usd
+
+STYLES = {"error": "bold red", "warning": "bold yellow", "info": "cyan"}
+
+
+def finding_lines(finding: Finding) -> Iterator[Line]:
+    yield [
+        Span(f"{finding.location.path}:{finding.line}:{finding.column}:", "bold"),
+        Span(f" {finding.severity}", STYLES[finding.severity]),
+        Span(f" {finding.rule}: ", "dim"),
+        finding.message,
+    ]
+    saving = f" (saves {usd(finding.saving_usd_per_run)} a run)" if finding.saving_usd_per_run else ""
+    if finding.help or saving:
+        yield [Span("  help: ", "green"), finding.help, saving]
+
+
+def as_text(result: CheckResult, show_info: bool) -> Iterator[Line]:
+    shown = [finding for finding in result.findings if show_info or finding.severity != "info"]
+    for finding in shown:
+        yield from finding_lines(finding)
+    if shown:
+        yield []
+    if folded := Counter(finding.rule for finding in result.findings[len(shown) :]):
+        counts = ", ".join(f"{rule} ({count:,})" for rule, count in folded.most_common())
+        yield [Span("info: ", STYLES["info"]), counts, Span("; --show-info lists them", "dim")]
+    yield [Span(_summary(result), "bold")]
+
+
+def _summary(result: CheckResult) -> str:
+    if not result.workflows:
+        skipped = f": skipped {counted(len(result.skipped), 'other file')}" if result.skipped else ""
+        return f"No workflow was checked{skipped}."
+    counts = Counter(finding.severity for finding in result.findings)
+    found = " and ".join(
+        counted(counts[severity], severity) for severity in ("error", "warning") if counts[severity]
+    )
+    summary = f"{found or 'No errors or warnings'} in {counted(result.workflows, 'workflow')}"
+    if result.accepted:
+        summary += f"; the baseline accepts {counted(result.accepted, 'finding')}"
+    if result.errors:
+        summary += (
+            f"; {counted(len({path for path, _ in result.errors}), 'file')} could not be checked in full"
+        )
+    return summary + "."
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "path": finding.location.path,
+        "line": finding.line,
+        "column": finding.column,
+        "workflow": finding.workflow,
+        "node": finding.location.node,
+        "message": finding.message,
+        "help": finding.help,
+        "saving_usd_per_run": money(finding.saving_usd_per_run),
+        "fingerprint": finding.fingerprint,
+    }
+
+
+def as_json(result: CheckResult, show_info: bool) -> str:
+    """Holds the info findings, asked for or not."""
+    findings = [finding_json(finding) for finding in result.findings]
+    body = {"findings": findings, "workflows_checked": result.workflows, "accepted": result.accepted}
+    return document(body, result.skipped, result.errors)
+
+
+FORMATS: dict[str, Callable[[CheckResult, bool], str | Iterable[Line]]] = {"text": as_text, "json": as_json}
