@@ -12,6 +12,7 @@ from wflint.checks.engine import choose_rules
 from wflint.checks.findings import RANKS
 from wflint.cli import options
 from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.formats import REVIEW_FORMATS, findings_as
 from wflint.cli.progress import progress
 from wflint.edge.checking import accept_findings, check_project
 from wflint.edge.config import overridden
@@ -37,7 +38,7 @@ _rules = partial(click.option, multiple=True, metavar="RULE[,RULE]", callback=_r
 @click.option("--only-workflows", is_flag=True, help="Pass over named files that are not workflows.")
 @click.option("--baseline", type=options.FILE, help="Report only what this baseline has not accepted.")
 @click.option("--write-baseline", type=options.FILE, help="Accept today's findings and costs in this file.")
-@options.formats(*(form for form in FORMATS if form not in ("text", "json")))
+@options.formats(*REVIEW_FORMATS)
 @options.config
 @options.prices
 @options.jobs
@@ -82,7 +83,8 @@ def command(
             if path in named:
                 notice(f"skipped {path}: {reason}")
     report_errors(result.errors)
-    emit(FORMATS[form](result, show_info or bool(select) or result.fail_on == "info"), output)
+    show_info = show_info or bool(select) or result.fail_on == "info"
+    emit(FORMATS.get(form, partial(findings_as, form))(result, show_info), output)
     if write_baseline:
         notice(f"wrote {write_baseline}; use it with --baseline, or name it as baseline in wflint.toml")
     sys.exit(2 if result.errors else 1 if result.failed else 0)

@@ -34,7 +34,7 @@ from wflint.reports.explanation import explanation
 @click.option("--max-usd", type=options.AMOUNT, help="Exit with 1 unless a run is sure to cost no more.")
 @click.option("--all", "everything", is_flag=True, help="Show every workflow and step, however many.")
 @click.option("--only-workflows", is_flag=True, help="Treat named files as a folder scan would.")
-@options.formats()
+@options.formats("markdown", "csv")
 @options.config
 @options.prices
 @options.jobs
@@ -69,10 +69,6 @@ def command(
     workflows = [workflow for workflow, _ in results]
     over_total = _over_total(project, [share for _, share in results])
     whole = totals(workflows, project.settings.days_per_month)
-    if form == "json":
-        emit(document({"workflows": workflows, "totals": whole}, project.skipped, project.errors), output)
-    else:
-        emit(report(workflows, whole, everything or explain), output)
     broken = [
         Problem(workflow["path"], f"{b['message']}; {b['help']}")
         for workflow in workflows
@@ -80,6 +76,18 @@ def command(
     ]
     broken += over_total
     unusable = [*project.errors, *(_unknown_option(project) or unknown_models(workflows))]
+    if form == "json":
+        emit(document({"workflows": workflows, "totals": whole}, project.skipped, project.errors), output)
+    elif form == "markdown":
+        from wflint.reports.markdown_estimate import render
+
+        emit(render(workflows, whole, [*broken, *unusable]), output)
+    elif form == "csv":
+        from wflint.reports.spreadsheet import of_estimates
+
+        emit(of_estimates(workflows), output)
+    else:
+        emit(report(workflows, whole, everything or explain), output)
     report_errors([*broken, *unusable])
     raise SystemExit(2 if unusable else 1 if broken else 0)
 

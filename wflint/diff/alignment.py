@@ -1,0 +1,63 @@
+"""Two profiles of one workflow, with their nodes, steps and triggers side by side."""
+
+from math import isclose
+
+from wflint.diff.profile import Profile, Run, StepProfile
+from wflint.diff.shapes import Names, Paired, new_names, paired, paired_workflows, same_but_for_names
+
+
+def differs(before: float, after: float) -> bool:
+    """Sums taken in another order differ in their last bits."""
+    return not isclose(before, after, rel_tol=1e-9, abs_tol=1e-12)
+
+
+def rose(before: float, after: float) -> bool:
+    return after > before and differs(before, after)
+
+
+class Alignment:
+    def __init__(self, before: Profile, after: Profile) -> None:
+        self.before = before
+        self.after = after
+        called = paired_workflows(
+            list(enumerate(before.shapes))[1:], list(enumerate(after.shapes))[1:], lambda part: part[1]
+        )
+        self.parts = {0: 0} | {old[0]: new[0] for old, new in called.pairs}
+        self.names: dict[int, Names] = {
+            old: new_names(before.shapes[old], after.shapes[new]) for old, new in self.parts.items()
+        }
+        self.steps = self._steps()
+        self.runs = self._runs()
+
+    @property
+    def only_renamed(self) -> bool:
+        """Whether the workflow and those that it calls are as they were, but for names and positions."""
+        before, after = self.before.shapes, self.after.shapes
+        return len(before) == len(after) == len(self.parts) and all(
+            same_but_for_names(before[old], after[new], self.names[old]) for old, new in self.parts.items()
+        )
+
+    def now(self, part: int, node: str) -> tuple[int, str] | None:
+        """Where a node of the base is now."""
+        name = self.names[part].get(node) if part in self.parts else None
+        return None if name is None else (self.parts[part], name)
+
+    def _steps(self) -> Paired[StepProfile]:
+        places = {id(step): self.now(step.part, step.node) for step in self.before.steps}
+        places |= {id(step): (step.part, step.node) for step in self.after.steps}
+        return paired(
+            self.before.steps,
+            self.after.steps,
+            lambda step: places[id(step)] and (places[id(step)], step.fallback, step.model),
+            lambda step: places[id(step)] and (places[id(step)], step.fallback),
+        )
+
+    def _runs(self) -> Paired[Run]:
+        names = {id(run): self.names[0].get(run.node) for run in self.before.runs}
+        names |= {id(run): run.node for run in self.after.runs}
+        return paired(
+            self.before.runs,
+            self.after.runs,
+            lambda run: (names[id(run)], run.kind),
+            lambda run: run.kind if run.kind == "schedule" else None,  # one kind of timer for another
+        )

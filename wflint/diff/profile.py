@@ -1,0 +1,166 @@
+"""What a comparison needs of one estimate. It is small, as it may cross from another process."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.checks.budgets import obstacle
+from wflint.checks.engine import label
+from wflint.checks.findings import Finding
+from wflint.diff.dials import Dial, dials_of
+from wflint.diff.shapes import Shape, shape_of
+from wflint.nodes.calls import Place, Prompt
+from wflint.pricing.model import Rates
+from wflint.quantity import ZERO, Assumed, Quantity, total
+from wflint.workflow.model import JsonPath, Location, Workflow
+
+
+class StepProfile(NamedTuple):
+    part: int  # which of the profile's shapes holds it
+    node: str
+    root: str
+    fallback: bool
+    model: str | None
+    priced_as: str | None
+    rates: Rates | None
+    usd_per_call: float | None  # from config
+    prompt: Prompt
+    cap: int | None
+    thinking: str
+    tries: int
+    items: Quantity | None  # that reach its root; not known within a sub-workflow
+    calls: Quantity
+    input_tokens: Quantity
+    output_tokens: Quantity
+    usd: Quantity | None
+    places: Mapping[str, Location]  # by the kind of change; "" is the node itself
+
+
+class Run(NamedTuple):
+    """What one trigger starts."""
+
+    node: str
+    kind: str
+    location: Location
+    usd: Quantity  # of the steps with a price
+    priced: bool  # whether all have one
+    per_day: Quantity | None
+    source: str | None  # of `per_day`, when it is set or measured
+    polls_per_day: float | None
+    lacks_traffic: bool
+
+
+class Profile(NamedTuple):
+    label: str  # as in a finding's fingerprint
+    location: Location
+    shapes: Sequence[Shape]  # its own, then its sub-workflows'
+    dials: Sequence[Sequence[Dial]]  # for each shape
+    steps: Sequence[StepProfile]  # those that run
+    runs: Sequence[Run]
+    usd_per_run: Quantity  # of the steps with a price
+    assumed: Sequence[Assumed]
+    endless: str  # why its worst case has no bound, if so
+    findings: Sequence[Finding]
+    entry: dict[str, Any]  # as `wflint estimate` reports it
+
+    @property
+    def shape(self) -> Shape:
+        return self.shapes[0]
+
+    @property
+    def priced(self) -> bool:
+        return all(step.usd is not None for step in self.steps)
+
+    @property
+    def lacks_traffic(self) -> bool:
+        return any(run.lacks_traffic for run in self.runs)
+
+    @property
+    def usd_per_day(self) -> Quantity | None:
+        """Of the steps with a price and the triggers whose traffic is known."""
+        days = [run.usd.times(run.per_day) for run in self.runs if run.per_day]
+        return total(days) if days else None if self.runs else ZERO
+
+
+def profile_of(estimate: Estimate, findings: Sequence[Finding], entry: dict[str, Any]) -> Profile:
+    own = estimate.workflow
+    called = [callee.workflow for callee in estimate.callees if callee.workflow]
+    workflows = {w.key: w for w in (own, *called, *(step.workflow for step in estimate.steps))}
+    parts = {key: part for part, key in enumerate(workflows)}
+    steps = [step for step in estimate.steps if not step.idle]
+    bounded = estimate.priced_usd_per_run.high < float("inf")
+    priced_only = estimate._replace(steps=[step for step in steps if step.usd])
+    return Profile(
+        label(own),
+        own.locate(None, "name" if "name" in own.raw else "nodes"),
+        [shape_of(workflow) for workflow in workflows.values()],
+        [list(dials_of(workflow)) for workflow in workflows.values()],
+        [_step(step, parts[step.workflow.key], estimate) for step in steps],
+        [_run(trigger, own) for trigger in estimate.triggers if trigger.steps],
+        _bare(estimate.priced_usd_per_run),
+        estimate.assumptions(),
+        "" if bounded else obstacle(priced_only)[1],
+        findings,
+        entry,
+    )
+
+
+def _bare(quantity: Quantity) -> Quantity:
+    return Quantity(*quantity[:3])
+
+
+def _step(step: Step, part: int, estimate: Estimate) -> StepProfile:
+    request, root = step.request, step.root.name
+    traffic = [t.facts.nodes[root].items for t in estimate.triggers if part == 0 and root in t.facts.nodes]
+    thinking = {None: "default", True: "on", False: "off"}[request.thinking]
+    budget = f"{request.thinking_budget:,} tokens" if request.thinking_budget else None
+    return StepProfile(
+        part,
+        step.node.name,
+        root,
+        request.fallback,
+        step.model_name,
+        step.model.id if step.model else None,
+        step.model.rates if step.model else None,
+        next((call.usd_per_call for _, call in step.charges), None),
+        step.prompt,
+        request.cap,
+        budget or request.effort or thinking,
+        step.root.tries,
+        _bare(traffic[0]) if traffic else None,
+        _bare(step.calls),
+        _bare(step.input_tokens),
+        _bare(step.output_tokens),
+        step.usd and _bare(step.usd),
+        dict(_places(step)),
+    )
+
+
+def _places(step: Step) -> Iterator[tuple[str, Location]]:
+    request, locate = step.request, step.workflow.locate
+    yield "", locate(step.node, "name")
+    yield "retries", locate(step.root, "retryOnFail")
+    texts = [message.place for message in request.messages if message.place]
+    longest = max(texts, key=lambda place: len(str(place.node.get(*place.path))), default=None)
+    for kind, place in (("model", request.model.place), ("cap", request.cap_place), ("prompt", longest)):
+        if place:
+            yield kind, locate(place.node, *_path(place))
+
+
+def _path(place: Place) -> JsonPath:
+    return ("parameters", *place.path)
+
+
+def _run(trigger: Trigger, workflow: Workflow) -> Run:
+    runs = trigger.runs_per_day
+    return Run(
+        trigger.node.name,
+        trigger.kind,
+        workflow.locate(trigger.node, "parameters"),
+        _bare(trigger.priced_usd_per_run),
+        trigger.usd_per_run is not None,
+        runs and _bare(runs),
+        next((assumed.source for assumed in runs.assumptions()), None) if runs else None,
+        trigger.polls_per_day,
+        trigger.lacks_traffic,
+    )
