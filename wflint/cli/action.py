@@ -63,9 +63,11 @@ def run(
                 base, None, fail_on=fail_on, config_file=config, price_file=prices, **limits
             )
             result, report = as_check(changed), markdown_diff.render(changed, changed.fail_on == "info")
+            status = changed.status
         else:
             result, notices = _check(fail_on, config, prices)
             report = findings_as("markdown", result, result.fail_on == "info")
+            status = 2 if result.errors else int(result.failed)
         emit(findings_as("github", result, result.fail_on == "info"))
         if sarif_file:
             emit(findings_as("sarif", result, True), sarif_file)
@@ -78,7 +80,7 @@ def run(
         summary.write(report or _NOTHING_TO_REPORT)
     if comment and request:
         _comment(request["number"], token, report)
-    sys.exit(2 if result.errors else 1 if result.failed else 0)
+    sys.exit(status)
 
 
 def _base_of(event: Mapping[str, Any]) -> str | None:

@@ -14,7 +14,6 @@ from wflint.cli.estimate import unknown_models
 from wflint.cli.formats import FOR_SERVERS, REVIEW_FORMATS, findings_as
 from wflint.diff.comparison import DiffResult
 from wflint.edge.diffing import diff
-from wflint.errors import Problem
 from wflint.reports.diff import as_json, as_text
 from wflint.reports.text import Line
 from wflint.settings import Severity
@@ -61,16 +60,9 @@ def command(
     )
     for message in notices:
         notice(message)
-    unusable = unusable_input(result)
-    report_errors(unusable)
+    report_errors([*result.errors, *unknown_models([new.entry for new in result.changed])])
     emit(diff_as(form, result, show_info or result.fail_on == "info"), output)
-    sys.exit(2 if unusable else 1 if result.failed else 0)
-
-
-def unusable_input(result: DiffResult) -> list[Problem]:
-    """An unknown model on the old side is history."""
-    entries = [each.after.entry for each in result.workflows if each.after and each.changes]
-    return [*result.errors, *unknown_models(entries)]
+    sys.exit(result.status)
 
 
 def diff_as(form: str, result: DiffResult, show_info: bool) -> str | Iterable[Line]:

@@ -64,8 +64,16 @@ class DiffResult(NamedTuple):
     errors: Sequence[Problem]
 
     @property
-    def failed(self) -> bool:
-        return bool(self.breaches) or any(finding.reaches(self.fail_on) for finding in self.findings)
+    def changed(self) -> list[Profile]:
+        """The new side of each workflow whose cost changed."""
+        return [each.after for each in self.workflows if each.after and each.changes]
+
+    @property
+    def status(self) -> int:
+        """The exit status. An unknown model on the old side is history, and no error."""
+        if self.errors or any(step.gap == "unknown-model" for new in self.changed for step in new.steps):
+            return 2
+        return int(bool(self.breaches) or any(finding.reaches(self.fail_on) for finding in self.findings))
 
 
 def compare(before: Iterable[Profile], after: Iterable[Profile], settings: Settings) -> list[Comparison]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.analysis.results import Estimate, PriceGap, Step, Trigger
 from wflint.checks.budgets import obstacle
 from wflint.checks.engine import label
 from wflint.checks.findings import Finding
@@ -33,6 +33,7 @@ class StepProfile(NamedTuple):
     input_tokens: Quantity
     output_tokens: Quantity
     usd: Quantity | None
+    gap: PriceGap | None
     places: Mapping[str, Location]  # by the kind of change; "" is the node itself
 
 
@@ -132,6 +133,7 @@ def _step(step: Step, part: int, estimate: Estimate) -> StepProfile:
         _bare(step.input_tokens),
         _bare(step.output_tokens),
         step.usd and _bare(step.usd),
+        step.gap,
         dict(_places(step)),
     )
 

@@ -133,7 +133,7 @@ def as_text(result: DiffResult, show_info: bool) -> Iterator[Line]:
             yield []
     if folded := len(result.findings) - len(shown):
         yield [Span(f"{counted(folded, 'new info finding')}; --show-info lists them", "dim")]
-    yield [Span(headline(result), "bold red" if result.failed else "bold")]
+    yield [Span(headline(result), "bold red" if result.status else "bold")]
 
 
 def _workflow(comparison: Comparison) -> Iterator[Line]:
@@ -159,7 +159,7 @@ def as_json(result: DiffResult) -> str:
     body = {
         "base": result.base,
         "head": result.head,
-        "passed": not result.failed and not result.errors,
+        "passed": not result.status,
         "workflows": [_workflow_json(each) for each in result.workflows],
         "findings": [finding_json(finding) for finding in result.findings],
     }

@@ -15,9 +15,9 @@ from wflint.wording import usd
 def render(result: DiffResult, show_info: bool = False) -> str:
     """Empty when nothing material changed."""
     shown = [each for each in result.workflows if each.material]
-    if not shown and not result.errors and not result.failed:
+    if not shown and not result.status:
         return ""
-    verdict = "wflint failed" if result.failed or result.errors else "wflint"
+    verdict = "wflint failed" if result.status else "wflint"
     findings = [finding for finding in result.findings if show_info or finding.severity != "info"]
     moved = [each for each in result.workflows if each.changes]
     breaches = [breach for each in shown for breach in each.breaches]
