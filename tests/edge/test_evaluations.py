@@ -33,6 +33,7 @@ def read(tmp_path, name, content):
     [
         ("r.csv", CLEAN),
         ("r.csv", SAVED),
+        ("r.csv", CLEAN.replace("a,2", "Ａ.,2")),
         ("r.txt", CLEAN.replace(",", "\t").encode("utf-16")),
         ("r.csv", CLEAN.replace("1200", '"1,200"')),
         ("r.json", json.dumps(ROWS, indent=1)),

@@ -35,7 +35,7 @@ def planned(rows=None, **tables):
             key: value for key, value in (EXAMPLE.get(name, {}) | changes).items() if value is not None
         }
     scenario = parse_scenario(document, "s.toml")
-    return plan(scenario, scenario_workload(scenario, CATALOG, TODAY), rows, CATALOG, TODAY)
+    return plan(scenario, scenario_workload(scenario, 30, CATALOG, TODAY), rows, CATALOG, TODAY)
 
 
 def month(result, name):

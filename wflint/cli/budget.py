@@ -42,7 +42,7 @@ def command(
     """
     project, _, prompts = calculators.open_inputs(paths, names, out, config_file, price_file, jobs)
     items = [budget_text(prompt, budget) for prompt in prompts]
-    items += filter(None, project.map(partial(_job, names, budget)))
+    items += filter(None, calculators.over_workflows(project, partial(_job, names, budget)))
     project.errors += [Problem(item.path, message) for item in items for message in item.unknown_models]
     if form == "json":
         emit(report.as_json(items, budget, project.skipped, project.errors), output)

@@ -7,6 +7,8 @@ from pathlib import Path
 import click
 
 from wflint.cli.console import notice, report_errors
+from wflint.cli.progress import progress
+from wflint.edge.batches import Job, R
 from wflint.edge.project import Project, open_project
 from wflint.edge.prompts import read_prompts, take_prompts
 from wflint.prompts.quotes import Models, Quoted, default_models, models_named, quote_text
@@ -38,6 +40,11 @@ def open_inputs(
 def _answering(tokens: int, settings: Settings) -> Settings:
     values = {**settings.overrides.values, "answer-tokens": Amount(tokens, tokens)}
     return settings._replace(overrides=settings.overrides._replace(values=values))
+
+
+def over_workflows(project: Project, job: Job[R]) -> list[R]:
+    with progress() as advance:
+        return project.map(job, advance)
 
 
 def finish(project: Project, found: bool, notes: Iterable[str] = (), failed: bool = False) -> None:

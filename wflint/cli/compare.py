@@ -39,7 +39,7 @@ def command(
     The work is one call with a prompt file, or one run of a workflow.
     """
     project, models, prompts = calculators.open_inputs(paths, names, out, config_file, price_file, jobs)
-    runs = [run for run in project.map(partial(_job, list(models))) if run.steps]
+    runs = [run for run in calculators.over_workflows(project, partial(_job, list(models))) if run.steps]
     project.errors += [Problem(run.path, message) for run in runs for message in run.unknown_models]
     if form == "json":
         emit(report.compare_json(prompts, runs, project.skipped, project.errors), output)

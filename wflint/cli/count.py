@@ -41,7 +41,8 @@ def command(
     A PATH is a prompt file, a workflow, a folder of them, or - for standard input.
     """
     project, models, prompts = calculators.open_inputs(paths, names, out, config_file, price_file, jobs)
-    prompts += [prompt for found in project.map(partial(_job, models, out or 0)) for prompt in found]
+    for found in calculators.over_workflows(project, partial(_job, models, out or 0)):
+        prompts += found
     if form == "json":
         emit(report.count_json(prompts, out or 0, project.skipped, project.errors), output)
     else:

@@ -57,14 +57,14 @@ def command(
         notice(message)
     report_errors(errors)
     if plot and result.points:
-        _draw(result, plot)
+        _draw(result, ", ".join(Path(file).name for file in files), plot)
     if errors:
         raise SystemExit(2)
 
 
-def _draw(result: Frontier, path: Path) -> None:
+def _draw(result: Frontier, source: str, path: Path) -> None:
     try:
         from wflint.reports.frontier_plot import picture
     except ImportError:
         raise InputError('--plot needs matplotlib: pip install "wflint[plot]"') from None
-    write_atomically(path, picture(result, path.suffix[1:].lower()))
+    write_atomically(path, picture(result, source, path.suffix[1:].lower()))

@@ -37,7 +37,8 @@ def _sheet(file: File) -> Sheet:
         is_json = file.path.lower().endswith(_JSON) or re.match(r"\s*[\[{]", text)
         return _from_json(text, file.path) if is_json else _from_csv(text, file.path)
     except json.JSONDecodeError as error:
-        cause = f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}"
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        cause = f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}, found {found!r}"
     except RecursionError:
         cause = "nested too deeply for evaluation results"
     except (InputError, csv.Error, ValueError) as error:

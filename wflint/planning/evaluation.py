@@ -1,9 +1,11 @@
 """Evaluation results: how each variant did on each case."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from wflint.errors import InputError, did_you_mean
 
@@ -64,8 +66,13 @@ def column_name(written: str) -> str:
 
 def variants_in(sheets: Iterable[Sheet]) -> Variants:
     variants: Variants = {}
-    for sheet in sheets:
-        for place, row in zip(sheet.places, _rows(sheet), strict=True):
+    read = [(sheet, _columns(sheet)) for sheet in sheets]
+    for name in ("variant", "task"):
+        usual = _usual_spellings(label for _, columns in read for label in columns[name])
+        for _, columns in read:
+            columns[name] = [usual.get(label) for label in columns[name]]
+    for sheet, columns in read:
+        for place, row in zip(sheet.places, map(Row, *columns.values()), strict=True):
             if variants.setdefault(row.variant, {}).setdefault(row.case, row) is not row:
                 raise InputError(
                     f'{sheet.path}: {place}: variant "{row.variant}" has case "{row.case}" twice; '
@@ -74,13 +81,23 @@ def variants_in(sheets: Iterable[Sheet]) -> Variants:
     return variants
 
 
-def _rows(sheet: Sheet) -> Iterable[Row]:
+def _usual_spellings(labels: Iterable[str | None]) -> dict[str, str]:
+    """Labels that differ only in case, width or a final full stop are one, spelt as it is most often."""
+    usual: dict[str, str] = {}
+    return {
+        label: usual.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        for label, _ in Counter(labels).most_common()
+        if label
+    }
+
+
+def _columns(sheet: Sheet) -> dict[str, list[Any]]:
     if not sheet.places:
         raise InputError(f"{sheet.path}: has no rows of results")
     for name in REQUIRED:
         if name not in sheet.columns:
             raise InputError(f'{sheet.path}: has no "{name}" column{did_you_mean(name, sheet.columns)}')
-    return map(Row, *(_column(sheet, name) for name in Row._fields))
+    return {name: _column(sheet, name) for name in Row._fields}
 
 
 def _column(sheet: Sheet, name: str) -> list[Any]:
@@ -114,7 +131,7 @@ def _value(name: str, text: str, mark: str | None) -> Any:
 
 
 def _number(written: str, whole: bool, mark: str | None) -> float:
-    text = _ORNAMENT.sub("", written)
+    text = _ORNAMENT.sub("", normalize("NFKC", written))
     if grouped := _THOUSANDS.fullmatch(text):
         if not (whole or mark or text.count(grouped[1]) > 1):
             raise ValueError("a number that can be read in one way only: use a decimal point and no commas")

@@ -18,6 +18,12 @@ class Traffic(NamedTuple):
     batch_share: float = 0
     repeat_share: float = 0  # served from a response cache
 
+    @property
+    def per_day(self) -> float | None:
+        if self.users is None or self.requests_per_user_per_day is None:
+            return None
+        return self.users * self.requests_per_user_per_day
+
 
 class Models(NamedTuple):
     light: str | None = None
@@ -160,3 +166,30 @@ def _check_together(scenario: Scenario) -> None:
         raise ValueError('[routing] names a model, but rules call none; set router to "embedding" or "llm"')
     if not scenario.judge.model and scenario.judge.input_tokens is not None:
         raise ValueError("[judge] has input-tokens but no model")
+
+
+def with_options(
+    scenario: Scenario, models: Models, per_day: float | None, days: float | None, evaluation: str | None
+) -> Scenario:
+    """What the command line gives wins over the file."""
+    traffic = scenario.traffic if days is None else scenario.traffic._replace(days=days)
+    return scenario._replace(
+        traffic=traffic if per_day is None else traffic._replace(users=1, requests_per_user_per_day=per_day),
+        models=Models(*(given or stated for given, stated in zip(models, scenario.models, strict=True))),
+        evaluation=scenario.evaluation._replace(file=evaluation or scenario.evaluation.file),
+    )
+
+
+def with_aliases(scenario: Scenario, aliases: Mapping[str, str]) -> Scenario:
+    """With each deployment's name replaced by the model that the config says it is."""
+
+    def real(name: str | None) -> str | None:
+        return name and aliases.get(name, name)
+
+    infrastructure = scenario.infrastructure
+    return scenario._replace(
+        models=Models(*map(real, scenario.models)),
+        routing=scenario.routing._replace(model=real(scenario.routing.model)),
+        judge=scenario.judge._replace(model=real(scenario.judge.model)),
+        infrastructure=infrastructure._replace(embedding_model=real(infrastructure.embedding_model)),
+    )

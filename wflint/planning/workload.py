@@ -10,7 +10,6 @@ from wflint.pricing.catalog import Catalog
 from wflint.pricing.cost import Usage, cost
 from wflint.pricing.model import Model
 from wflint.prompts.fitness import Needs, named_model, obstacles
-from wflint.settings import Settings
 from wflint.wording import counted, number
 
 
@@ -36,25 +35,27 @@ class Workload(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def scenario_workload(scenario: Scenario, catalog: Catalog, today: date) -> Workload:
+def scenario_workload(scenario: Scenario, usual_days: float, catalog: Catalog, today: date) -> Workload:
     traffic, (light, second, strong) = scenario.traffic, scenario.models
     if light is None or strong is None:
         raise InputError("the scenario needs [models] light and strong, or --light and --strong")
     if traffic.input_tokens is None or traffic.output_tokens is None:
         raise InputError("the scenario needs [traffic] input-tokens and output-tokens")
-    if traffic.users is None or traffic.requests_per_user_per_day is None:
-        raise InputError("the scenario needs [traffic] users and requests-per-user-per-day")
+    if traffic.per_day is None:
+        raise InputError(
+            "the scenario needs [traffic] users and requests-per-user-per-day, or --runs-per-day"
+        )
     call = Usage(traffic.input_tokens, traffic.output_tokens)
     offers = {}
     for role, name in {"light": light, "second": second or light, "strong": strong}.items():
         model = named_model(name, catalog, today)
         found = obstacles(model, Needs(call.input, call.output), today)
         offers[role] = Offer(name, model, discounted(model, call, traffic), found)
-    days = Settings().days_per_month if traffic.days is None else traffic.days
+    days = usual_days if traffic.days is None else traffic.days
     return Workload(
         "request",
         offers,
-        traffic.users * traffic.requests_per_user_per_day * days,
+        traffic.per_day * days,
         f"stated in the scenario: {counted(traffic.users, 'user')} x "
         f"{counted(traffic.requests_per_user_per_day, 'request')} a day x {counted(days, 'day')}, each with "
         f"{number(call.input)} tokens in and {number(call.output)} out on every model",

@@ -1,13 +1,13 @@
 """Cost against accuracy as a table, as Markdown and as JSON."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wflint.errors import Problem
 from wflint.planning.frontier import Frontier, Point
+from wflint.reports import markdown
 from wflint.reports.document import document, money
-from wflint.reports.text import Line, Span, printable, table
+from wflint.reports.text import Line, Span, table
 from wflint.wording import number, usd
 
 _HEADER = ("Variant", "Cost", "Accuracy", "95% interval", "Cases", "Pareto", "Note")
@@ -29,17 +29,13 @@ def as_text(result: Frontier) -> list[Line]:
 
 
 def as_markdown(result: Frontier) -> str:
-    def row(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cells)} |"
-
+    rows = [[markdown.text(point.name), *_cells(point)[1:]] for point in result.points]
     lines = [
-        row(_HEADER),
-        row(["---:" if side == ">" else "---" for side in _ALIGN]),
-        *(row([_literal(point.name), *_cells(point)[1:]]) for point in result.points),
+        *markdown.table(_HEADER, rows, _ALIGN),
         "",
-        *(f"- **{title}:** {_literal(text)}" for title, text in _anchor_lines(result)),
-        *(f"- **Note:** {_literal(note)}" for note in result.notes),
-        *(f"- **Dropped:** {_literal(f'{gone.name}: {gone.reason}')}" for gone in result.dropped),
+        *(f"- **{title}:** {markdown.text(text)}" for title, text in _anchor_lines(result)),
+        *(f"- **Note:** {markdown.text(note)}" for note in result.notes),
+        *(f"- **Dropped:** {markdown.text(f'{gone.name}: {gone.reason}')}" for gone in result.dropped),
     ]
     return "\n".join(lines) + "\n"
 
@@ -91,7 +87,3 @@ def _anchor_lines(result: Frontier) -> Iterator[tuple[str, str]]:
         best, kind = meanings[key]
         absent = f"there is no {'' if key == 'ceiling' else 'paid '}{kind}"
         yield key.replace("_", " ").capitalize(), f"{point.name}, {best} {kind}" if point else absent
-
-
-def _literal(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$@#]", r"\\\g<0>", printable(text))

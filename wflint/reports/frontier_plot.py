@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -34,13 +35,15 @@ _STYLE = {
 _CLEAR = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.85}
 _MOST_LABELS = 30
 # In points, the best first. The frontier rises, so it leaves room to the lower right and the upper left.
-_OFFSETS = [(side * 11, side * dy) for dy in (-2, 2, -16, 16, -32, 32) for side in (1, -1)]
+_OFFSETS = [(side * 11, side * dy) for dy in (-2, 2, -16, 16, -30, 30, -46, 46) for side in (1, -1)]
+_BESIDE = 2  # a label that is further off gets a line to its point
+_DEAR = 5  # how much worse it is to cover a point or a label than a line
 _NEGLIGIBLE = 20  # square pixels
 _LOG_FROM = 12  # the ratio of the dearest to the cheapest
 
 
-def picture(result: Frontier, form: str) -> bytes:
-    """`form` is "png" or "svg"."""
+def picture(result: Frontier, source: str, form: str) -> bytes:
+    """`source` names the results; `form` is "png" or "svg"."""
     with rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(figsize=(9.6, 5.8), dpi=150)
@@ -51,7 +54,7 @@ def picture(result: Frontier, form: str) -> bytes:
         places = [(point.usd or zero, point.accuracy) for point in result.points]
         _draw(axes, result, places)
         _label(axes, result, places)
-        _caption(figure, result)
+        _caption(figure, result, source)
         content = io.BytesIO()
         figure.savefig(content, format=form, metadata={"Date": None} if form == "svg" else None)
     return content.getvalue()
@@ -116,12 +119,7 @@ def _draw(axes: Axes, result: Frontier, places: Sequence[tuple[float, float]]) -
 def _label(axes: Axes, result: Frontier, places: Sequence[tuple[float, float]]) -> None:
     """Each name goes to the nearest spot where it covers least. Anchors and the Pareto set choose first."""
     named = anchors(result)
-    taken = [
-        Bbox(axes.transData.transform([(x, point.ci[0]), (x, point.ci[1])])).padded(8)
-        for (x, _), point in zip(places, result.points, strict=True)
-    ]
-    left, right = axes.get_xlim()
-    taken.append(Bbox(axes.transData.transform([(left, result.floor), (right, result.floor)])).padded(0.5))
+    taken = _marks(axes, result, places)
     ranked = sorted(
         zip(result.points, places, strict=True),
         key=lambda pair: (pair[0] not in named.values(), not pair[0].pareto),
@@ -145,7 +143,26 @@ def _label(axes: Axes, result: Frontier, places: Sequence[tuple[float, float]]) 
             tried[dx, dy] = label.get_window_extent().padded(2)
         dx, dy = min(tried, key=lambda offset: _covered(tried[offset], taken, axes.bbox))
         label.set(position=(dx, dy), ha="left" if dx > 0 else "right", va="bottom" if dy > 0 else "top")
-        taken.append(tried[dx, dy])
+        taken += [tried[dx, dy]] * _DEAR
+        if abs(dy) > _BESIDE:
+            leader = {"arrowstyle": "-", "color": _FAINT, "linewidth": 0.6, "shrinkA": 1, "shrinkB": 5}
+            axes.annotate("", place, (dx, dy), textcoords="offset points", arrowprops=leader)
+
+
+def _marks(axes: Axes, result: Frontier, places: Sequence[tuple[float, float]]) -> list[Bbox]:
+    """What a label should not cover: the lines and, above all, the points."""
+
+    def box(start: tuple[float, float], end: tuple[float, float], margin: float) -> Bbox:
+        return Bbox(axes.transData.transform([start, end])).padded(margin)
+
+    left, right = axes.get_xlim()
+    boxes = [box((left, result.floor), (right, result.floor), 0.5)]
+    for (x, y), point in zip(places, result.points, strict=True):
+        boxes += [box((x, point.ci[0]), (x, point.ci[1]), 2), *[box((x, y), (x, y), 12)] * _DEAR]
+    best = [place for place, point in zip(places, result.points, strict=True) if point.pareto]
+    for start, end in pairwise(axes.transData.transform(best[:_MOST_LABELS])):
+        boxes += [Bbox([start + (end - start) * step / 16] * 2).padded(3) for step in range(16)]
+    return boxes
 
 
 def _name(point: Point, roles: Sequence[str]) -> str:
@@ -160,10 +177,10 @@ def _covered(box: Bbox, taken: Sequence[Bbox], frame: Bbox) -> int:
             0, min(box.y1, other.y1) - max(box.y0, other.y0)
         )
 
-    return round(sum(map(shared, taken)) + 4 * (box.width * box.height - shared(frame))) // _NEGLIGIBLE
+    return round(sum(map(shared, taken)) + _DEAR * (box.width * box.height - shared(frame))) // _NEGLIGIBLE
 
 
-def _caption(figure: Figure, result: Frontier) -> None:
+def _caption(figure: Figure, result: Frontier, source: str) -> None:
     floor, spot = f"{number(result.floor * 100)}%", result.sweet_spot
     title = f"No paid variant is safely above {floor} accuracy"
     if spot:
@@ -175,6 +192,9 @@ def _caption(figure: Figure, result: Frontier) -> None:
         remarks.append("* Ran different cases.")
     if result.dropped:
         remarks.append(f"Not shown: {counted(len(result.dropped), 'variant')} without costs.")
+    figure.text(
+        0.97, 0.075, shorten(printable(f"Source: {source}"), 50), color=_FAINT, fontsize=8, ha="right"
+    )
     figure.text(0.085, 0.935, title, fontsize=14, fontweight="bold", color=_INK)
     figure.text(0.085, 0.89, " ".join(remarks), color=_FAINT)
     keys = [

@@ -33,7 +33,7 @@ def _title(text: str) -> Line:
 
 
 def _percent(share: float | None) -> str:
-    return "unknown" if share is None else f"{share * 100:.1f}".removesuffix(".0") + "%"
+    return "unknown" if share is None else f"{round(share * 100, 6):.1f}".removesuffix(".0") + "%"
 
 
 def _listed(entries: Iterable[tuple[str, str]]) -> Iterator[Line]:

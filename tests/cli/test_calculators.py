@@ -1,0 +1,145 @@
+"""`count`, `compare` and `budget`."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tests.build import Flow, ask, node, webhook
+from tests.catalog import use_fixed_prices
+from wflint.cli.app import cli
+
+THOUSAND = "a" + " a" * 999
+BOTH = ("--model", "large", "--model", "small")
+
+
+@pytest.fixture(autouse=True)
+def scratch(monkeypatch, tmp_path, tmp_path_factory):
+    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
+    monkeypatch.chdir(tmp_path)
+    Path("p.txt").write_text(THOUSAND)
+    # With 7 tokens of framing, each step bills 1,000 in and 200 out.
+    steps = [
+        ask(name, THOUSAND[:-14], model, max_tokens=200) for name, model in (("A", "large"), ("B", "small"))
+    ]
+    Flow(webhook(), *steps).write(Path("w.json"))
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(cli, list(arguments), input=stdin, catch_exceptions=False)
+
+
+def data(*arguments, stdin=None):
+    return json.loads(run(*arguments, "--json", stdin=stdin).stdout)
+
+
+def test_a_thousand_tokens():
+    (prompt,) = data("count", "p.txt", "--model", "small")["prompts"]
+    assert (prompt["path"], prompt["node"], prompt["tokens"]) == ("p.txt", None, 1000)
+    assert (prompt["models"]["small"]["usd"], prompt["models"]["small"]["usd_per_1000"]) == (0.0004, 0.4)
+    assert "small 1,000 $0.00056 $0.56" in " ".join(
+        run("count", "p.txt", *BOTH, "--out", "100").stdout.split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "limit", "code"), [("small", "0.0002", 1), ("small", "0.0004", 0), ("dall-e-3", "100", 1)]
+)
+def test_max_usd(model, limit, code):
+    assert run("count", "p.txt", "--model", model, "--max-usd", limit).exit_code == code
+
+
+def test_an_unknown_cost_is_not_zero():
+    assert data("count", "p.txt", "--model", "dall-e-3")["prompts"][0]["models"]["dall-e-3"]["usd"] is None
+    assert (
+        data("budget", "1", "p.txt", "--model", "dall-e-3")["items"][0]["models"]["dall-e-3"]["runs_per_day"]
+        is None
+    )
+
+
+@pytest.mark.parametrize("command", [["count"], ["compare"], ["budget", "1"]])
+def test_an_unknown_model_lists_known_ones(command):
+    result = run(*command, "p.txt", "--model", "gpt-9")
+    assert result.exit_code == 2
+    assert "known models include gpt-4.1-mini, gpt-4.1, claude-sonnet-4-5" in result.stderr
+
+
+def test_the_default_models_are_the_users_own_else_current_ones():
+    assert len(data("count", "p.txt")["prompts"][0]["models"]) == 4
+    Path("own").write_text('{"models": {"mine": {"input": 1, "output": 2}}}')
+    assert list(data("count", "p.txt", "--prices", "own")["prompts"][0]["models"]) == ["mine"]
+
+
+def test_another_tokenizer_is_marked():
+    quote = data("count", "p.txt", "--model", "claude-sonnet-4-5")["prompts"][0]["models"][
+        "claude-sonnet-4-5"
+    ]
+    assert (quote["input_tokens"], quote["usd"], quote["approximate"]) == (1170, 0.00351, True)
+
+
+def test_a_folder_gives_prompts_and_workflow_steps_and_survives_a_bad_file():
+    Path("README.md").write_text("Not a prompt")
+    Path("bad.prompt").write_bytes(b"caf\xe9 au lait")
+    result = run("count", "--json")
+    found = json.loads(result.stdout)
+    assert [(it["path"], it["node"], it["tokens"]) for it in found["prompts"]] == [
+        ("p.txt", None, 1000),
+        ("w.json", "A", 993),
+        ("w.json", "B", 993),
+    ]
+    assert [it["path"] for it in (*found["skipped"], *found["errors"])] == ["README.md", "bad.prompt"]
+    assert result.exit_code == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_standard_input_is_a_prompt_or_a_workflow(encoding):
+    assert data("count", "-", stdin="one\r\ntwo".encode(encoding))["prompts"][0]["tokens"] == 3
+    workflow = Path("w.json").read_text().encode(encoding)
+    assert [it["node"] for it in data("count", "-", stdin=workflow)["prompts"]] == ["A", "B"]
+
+
+def test_compare_a_prompt():
+    models = data("compare", "p.txt", *BOTH, "--model", "gpt-4o")["prompts"][0]["models"]
+    assert [it["percent_saved"] for it in models.values()] == [0, 80, -25]
+
+
+def test_compare_a_whole_workflow():
+    found = data("compare", "w.json", *BOTH)
+    assert [it["models"]["large"]["usd"] for it in found["prompts"]] == [0.0036, 0.0036]
+    small = found["workflows"][0]["models"]["small"]
+    assert (small["usd"], small["percent_saved"]) == (0.00144, 80)
+    assert (
+        data("compare", "w.json", *BOTH, "--out", "100")["workflows"][0]["models"]["small"]["usd"] == 0.00112
+    )
+
+
+def test_compare_says_when_a_model_cannot_do_the_job():
+    Path("p.txt").write_text(THOUSAND * 9)
+    text = run("compare", "p.txt", "--model", "small", "--model", "gpt-4").stdout
+    assert "gpt-4 was retired on 2026-10-23" in text
+    assert "gpt-4 has a context of 8,192 tokens" in text
+    Path("own").write_text('{"models": {"plain": {"input": 1, "output": 2, "tools": false}}}')
+    Flow(webhook(), ask(tools=[{"type": "function", "function": {"name": "look"}}])).write(Path("w.json"))
+    assert "plain cannot call tools" in run("compare", "w.json", "--prices", "own").stdout
+
+
+def test_a_budget_buys_whole_runs():
+    prompt, workflow = data("budget", "1.2", "p.txt", "w.json", *BOTH)["items"]
+    assert prompt["runs_per_day"] is None
+    assert [it["runs_per_day"] for it in prompt["models"].values()] == [600, 3000]
+    assert workflow["runs_per_day"] == 277  # 1.2 / 0.00432
+    assert [it["runs_per_day"] for it in workflow["models"].values()] == [166, 833]
+
+
+def test_a_free_model_has_no_limit():
+    assert "no limit" in run("budget", "1", "p.txt", "--model", "ollama/llama3").stdout
+
+
+def test_a_budget_that_cannot_be_confirmed():
+    callee = node("Other", "executeWorkflow", 1.2, workflowId={"__rl": True, "mode": "id", "value": "gone"})
+    Flow(webhook(), ask(), callee).write(Path("w.json"))
+    result = run("budget", "1", "w.json", "--json")
+    assert (result.exit_code, json.loads(result.stdout)["items"][0]["runs_per_day"]) == (1, None)
+    Flow(webhook(), ask(model="gpt-9")).write(Path("w.json"))
+    assert run("budget", "1", "w.json").exit_code == 2
