@@ -66,6 +66,7 @@ ASSUMPTIONS = {
     "item-tokens": Assumption(0, 100, 1200, "tokens", "A whole item of another kind", _PINS),
     "row-tokens": Assumption(0, 110, 280, "tokens", "A whole table row or list entry", _PINS),
     "form-tokens": Assumption(0, 65, 180, "tokens", "A whole form submission", _PINS),
+    "chat-tokens": Assumption(0, 150, 500, "tokens", "A whole chat event, with its sender and ids", _JUDGED),
     "webhook-tokens": Assumption(0, 400, 1700, "tokens", "A whole webhook request", _PINS),
     "email-tokens": Assumption(0, 1600, 5500, "tokens", "A whole e-mail item", _PINS),
     "response-tokens": Assumption(0, 200, 9000, "tokens", "A whole HTTP response", _PINS),

@@ -78,8 +78,10 @@ class WorkflowSettings:
         """What config says of this very node, whatever it says of the workflow."""
         return self._nodes[node].get(key) if node in self._nodes else None
 
-    def measured_on_node(self, key: str, node: str) -> Amount | None:
-        return self._measured.nodes.get(node, _NOTHING).get(key) if self._measured else None
+    def is_set(self, key: str, node: str) -> bool:
+        """Whether config or calibration gives this very node a value."""
+        measured = self._measured.nodes.get(node, _NOTHING) if self._measured else _NOTHING
+        return key in measured or self.on_node(key, node) is not None
 
     def value(self, key: str, node: str | None = None) -> float | None:
         """A limit, budget or price; None when unset."""

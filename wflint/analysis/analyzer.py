@@ -3,12 +3,20 @@
 from collections.abc import Callable, Iterable
 from datetime import date
 
-from wflint.analysis.library import Library, library_of
-from wflint.analysis.results import Estimate, Step
+from wflint.analysis.library import library_of
+from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.analysis.steps import idle, step_from, tidy
+from wflint.analysis.tally import StepKey, price, step_key, tally
+from wflint.analysis.traffic import daily, with_traffic
+from wflint.errors import InputError
+from wflint.flow.plan import upstream
+from wflint.flow.runs import Run, dry_run, runs_of
+from wflint.flow.session import Library, Session
 from wflint.nodes.calls import Call
 from wflint.pricing.catalog import Catalog
+from wflint.quantity import ZERO, Quantity
 from wflint.settings import Settings
-from wflint.workflow.model import Workflow
+from wflint.workflow.model import Node, Workflow
 
 
 class Analyzer:
@@ -25,12 +33,10 @@ class Analyzer:
 
     def estimate(self, workflow: Workflow) -> Estimate:
         """Raises `InputError` for a workflow beyond the limits of work."""
-        raise NotImplementedError
-
-
-def reprice(step: Step, change: Callable[[Call], Call]) -> float | None:
-    """The step's expected cost per run, had each call been changed."""
-    raise NotImplementedError
+        try:
+            return _estimate(Session(self.settings, self.catalog, self.today, self.library), workflow)
+        except RecursionError:
+            raise InputError("its parameters, loops or sub-nodes are nested too deeply to follow") from None
 
 
 def analyze(
@@ -40,3 +46,90 @@ def analyze(
     workflows = list(workflows)
     analyzer = Analyzer(settings, catalog, today, library_of(workflows))
     return [analyzer.estimate(workflow) for workflow in workflows]
+
+
+def reprice(step: Step, change: Callable[[Call], Call]) -> float | None:
+    """The step's expected cost per run, had each call been changed."""
+    usd = 0.0
+    for count, call in step.charges:
+        if (each := price(change(call))) is None:
+            return None
+        usd += count.expected * each.expected
+    return usd
+
+
+def _estimate(session: Session, workflow: Workflow) -> Estimate:
+    settings = session.subject(workflow).settings
+    runs = runs_of(session, workflow)
+    triggers = with_traffic([_trigger(run, session) for run in runs], settings)
+    triggers.sort(
+        key=lambda it: (-it.priced_usd_per_run.expected, -it.priced_usd_per_run.high, -len(it.steps))
+    )
+    steps: dict[StepKey, Step] = {}
+    for trigger in triggers:
+        for step in trigger.steps:
+            key = step_key(step.charges[0][1])
+            steps[key] = _worst_of(steps[key], step) if key in steps else step
+    priced = triggers[0].priced_usd_per_run if triggers else ZERO
+    if len(triggers) > 1:
+        priced = priced._replace(high=max(trigger.priced_usd_per_run.high for trigger in triggers))
+    complete = all(trigger.usd_per_run for trigger in triggers)
+    all_steps = [*steps.values(), *_idle_steps(session, workflow, steps, runs)]
+    return Estimate(
+        workflow, settings, all_steps, triggers, priced if complete else None, priced, *daily(triggers)
+    )
+
+
+def _trigger(run: Run, session: Session) -> Trigger:
+    sums = tally(run.ledger)
+    steps = [step_from(own, session) for own in sums.steps.values() if own.calls.high]
+    priced = ZERO
+    if steps:
+        # Lows are added as the steps show them, although one of two branches is sure to be paid.
+        shown = [step.usd for step in steps if step.usd]
+        low, expected = sum([usd.low for usd in shown]), sum([usd.expected for usd in shown])
+        priced = tidy(Quantity(low, expected, sums.usd.high if shown else 0, sums.usd.trace))
+    complete = all(step.usd for step in steps)
+    return Trigger(
+        run.trigger, run.kind, steps, priced if complete else None, priced, None, None, None, run.facts
+    )
+
+
+def _worst_of(step: Step, other: Step) -> Step:
+    """The step as in the dearest run, with the highs of any run."""
+    if step.usd is None or other.usd is None:
+        step = step._replace(usd=None, gap=step.gap or other.gap)
+    highs = {
+        name: own._replace(high=max(own.high, getattr(other, name).high))
+        for name in ("calls", "input_tokens", "output_tokens", "usd")
+        if (own := getattr(step, name))
+    }
+    return step._replace(**highs)
+
+
+def _idle_steps(
+    session: Session, workflow: Workflow, found: dict[StepKey, Step], runs: list[Run]
+) -> list[Step]:
+    active = {place for owner, place, _, _ in found if owner == workflow.key}
+    roots = {step.root.place for step in found.values() if step.workflow is workflow}
+    steps = []
+    spenders = session.subject(workflow).spenders
+    for node, spender in sorted(spenders, key=lambda pair: pair[0].name in workflow.owners):
+        if node.place in active or node.place in roots:
+            continue
+        reason = _why_idle(workflow, node, runs)
+        for (owner, place, _, _), sums in tally(dry_run(session, workflow, node, spender)).steps.items():
+            if owner == workflow.key and place not in active:
+                steps.append(idle(step_from(sums, session), reason))
+        active.update(step.node.place for step in steps[-50:])
+    return steps
+
+
+def _why_idle(workflow: Workflow, node: Node, runs: list[Run]) -> str:
+    if workflow.nodes[node.name] is not node:
+        return "a later node has the same name, and n8n runs that one"
+    if node.name in workflow.owners:
+        return "no node that runs uses it"
+    if upstream(workflow, [node.name]).isdisjoint(run.trigger.name for run in runs):
+        return "no enabled trigger reaches it"
+    return "the workflow's own data lets no item reach it"

@@ -1,11 +1,9 @@
 """Where sub-workflows are looked up."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 
+from wflint.flow.session import Library
 from wflint.workflow.model import Workflow
-
-# Gives the workflows with this id, and those without any id that have this name.
-Library = Callable[[str, str | None], Sequence[Workflow]]
 
 
 def library_of(workflows: Iterable[Workflow]) -> Library:

@@ -28,9 +28,9 @@ from wflint.quantity import ONE, derive, exactly
 Method = Callable[[Machine, list[Value], list[Value]], Value]
 
 
-def sampled(values: list[Value]) -> list[Value]:
+def sampled(values: list[Value], most: int = LONG_LIST) -> list[Value]:
     """A list too long to follow entry by entry, as evenly spaced samples with the same total."""
-    if len(values) <= LONG_LIST:
+    if len(values) <= max(most, SAMPLES):
         return values
     samples = [value for _, value in entries(values[:: len(values) // SAMPLES])]
     each = (exactly(len(values)) if is_fixed(values) else length(values)).scaled(1 / len(samples))

@@ -44,6 +44,25 @@ def parse_program(source: str) -> Tree | None:
     return None if root.has_error else _block(root)
 
 
+def literal(source: str) -> Any:
+    """The value of a list or object written with constants only, else UNDEFINED."""
+
+    def value(tree: Tree | None) -> Any:
+        match tree:
+            case ("constant", constant):
+                return constant
+            case ("array", entries):
+                return [value(entry) for entry in entries]
+            case ("object", pairs):
+                return {str(value(key)): value(field) for key, field in pairs}
+        raise ValueError
+
+    try:
+        return value(parse_expression(source))
+    except (ValueError, RecursionError):
+        return UNDEFINED
+
+
 @cache
 def _parser() -> "Parser":
     import tree_sitter

@@ -10,6 +10,8 @@ from wflint.expressions.machine import Machine, Thrown, Variables
 from wflint.expressions.syntax import parse_expression, parse_program
 from wflint.expressions.values import UNDEFINED, Unknown, Value, concat
 
+THROWS = object()
+
 
 @lru_cache(maxsize=2048)
 def split_template(template: str) -> tuple[str, ...]:
@@ -71,13 +73,15 @@ def _evaluate(source: str, environment: Environment, finish: Callable[[Value], V
 
 
 def evaluate_code(source: str, environment: Environment, **variables: Value) -> Value | None:
-    """What a Code node returns; None when that cannot be followed."""
+    """What a Code node returns: THROWS when it is certain to, and None when it cannot be followed."""
     try:
         if tree := parse_program(source):
             result = statements.run_body(
                 Machine(environment, is_code=True), Variables(variables, None, 0), tree
             )
             return UNDEFINED if result is None else result
-    except (Thrown, TooMuchWork, RecursionError):
+    except Thrown:
+        return THROWS
+    except (TooMuchWork, RecursionError):
         pass
     return None

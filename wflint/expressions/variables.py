@@ -6,7 +6,7 @@ from wflint.expressions.access import member
 from wflint.expressions.convert import copied, truth
 from wflint.expressions.lists import sampled
 from wflint.expressions.machine import Machine, Object
-from wflint.expressions.values import UNDEFINED, Unknown, Value, either, entries, repeated
+from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, either, entries, repeated
 
 
 def _handed(machine: Machine, json: Value) -> Value:
@@ -21,6 +21,11 @@ def _items(machine: Machine, jsons: list[Value]) -> list[Value]:
     machine.burn(len(jsons) // 20)
     numbered = enumerate(entries(sampled(jsons)))
     return [repeated(times, _item(machine, json, index)) for index, (times, json) in numbered]
+
+
+def _end(values: list[Value], index: int) -> Value:
+    """The first or the last."""
+    return values[index] if type(values[index]) is not Repeat else member(values, len(values))
 
 
 class _Input(Object):
@@ -42,8 +47,8 @@ class _Input(Object):
 
     def _end(self, index: int) -> Value:
         if self._machine.is_code:  # changes to it must show in `all()`
-            return next(entries([self.all()[index]]))[1]
-        return _item(self._machine, next(entries([self._machine.environment.items[index]]))[1])
+            return _end(self.all(), index)
+        return _item(self._machine, _end(self._machine.environment.items, index))
 
     def get(self, key: Value) -> Value:
         if key == "item":
@@ -70,7 +75,7 @@ class _NodeData(Object):
 
     def _end(self, index: int, *arguments: Value) -> Value:
         jsons = self._jsons(*arguments)
-        return _item(self._machine, next(entries([jsons[index]]))[1]) if jsons else UNDEFINED
+        return _item(self._machine, _end(jsons, index)) if jsons else UNDEFINED
 
     def _paired(self, index: Value = None, *_: Value) -> Value:
         json = self._machine.environment.paired(self._name, index if type(index) is int else None)

@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 from wflint.quantity import Quantity
 from wflint.workflow.model import Edge, Node, Workflow
 
+MISSING_WORKFLOW = "its sub-workflow cannot be found"
+
 
 class Traffic(NamedTuple):
     """What passes an edge or enters a node in one execution."""

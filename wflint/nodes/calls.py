@@ -68,6 +68,7 @@ class Request(NamedTuple):
     searches: Quantity = ZERO
     units: Mapping[str, Quantity] = _NOTHING  # for a model priced by the unit, by `Model.unit`
     fallback: bool = False
+    follow_up: bool = False  # not an item's first request, such as one that combines summaries
     fault: tuple[str, Place] | None = None  # why n8n cannot send it, or the provider must refuse it
     unpriced: str | None = None  # why no catalog can price it
     body: Place | None = None  # of an HTTP node

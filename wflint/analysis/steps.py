@@ -1,0 +1,86 @@
+"""Steps from a tally."""
+
+from math import inf
+
+from wflint.analysis.results import PriceGap, Step
+from wflint.analysis.tally import Sums, price
+from wflint.flow.facts import MISSING_WORKFLOW
+from wflint.flow.session import Session
+from wflint.nodes.calls import Call, Prompt
+from wflint.quantity import ZERO, Quantity
+from wflint.workflow.model import Node, Workflow
+
+_ROUTERS = ("auto", "model-router", "router", "free")
+
+
+def tidy(quantity: Quantity) -> Quantity:
+    """Without the dust of shares that add up to one, and with its bounds in order."""
+    low, expected, high, trace = quantity
+    low, expected, high = (
+        bound if bound in (0, inf) else float(f"{bound:.12g}") for bound in (low, expected, high)
+    )
+    expected = min(expected, high, 1e300)
+    return Quantity(min(low, expected), expected, high, trace)
+
+
+def step_from(sums: Sums, session: Session) -> Step:
+    charges = list(sums.charges.values())
+    first = charges[0][1]
+    unpriced = None if sums.priced else next(call for _, call in charges if price(call) is None)
+    return Step(
+        first.workflow,
+        first.root,
+        first.request,
+        session.model_name(first.request),
+        first.model,
+        _mean_prompt(charges),
+        tidy(sums.calls),
+        tidy(sums.input_tokens),
+        tidy(sums.output_tokens),
+        tidy(sums.usd) if sums.priced else None,
+        unpriced and _gap(unpriced, session),
+        None,
+        charges,
+    )
+
+
+def idle(step: Step, reason: str) -> Step:
+    root = _main_node(step.workflow, step.root)
+    zeros = {"calls": ZERO, "input_tokens": ZERO, "output_tokens": ZERO, "usd": ZERO}
+    return step._replace(root=root, idle=reason, charges=[(ZERO, call) for _, call in step.charges], **zeros)  # type: ignore[arg-type]
+
+
+def _main_node(workflow: Workflow, node: Node) -> Node:
+    seen = set()
+    while node.name in workflow.owners and node.name not in seen:
+        seen.add(node.name)
+        node = workflow.owners[node.name][0]
+    return node
+
+
+def _mean_prompt(charges: list[tuple[Quantity, Call]]) -> Prompt:
+    """A node's follow-up requests, such as the one that combines summaries, are not an item's first."""
+    first = charges[0][1]
+    if len(charges) == 1:
+        return first.prompt
+    own = [(count, call) for count, call in charges if not call.request.follow_up] or charges
+    weights = [min(count.expected, 1e100) + 1e-30 for count, _ in own]
+    fields = zip(*(call.prompt for _, call in own), strict=True)
+    return Prompt(
+        *(round(sum(map(float.__mul__, weights, map(float, it))) / sum(weights), 6) for it in fields)
+    )
+
+
+def _gap(call: Call, session: Session) -> PriceGap:
+    request = call.request
+    name, origin = session.model_name(request), request.model.origin
+    if request.unpriced == MISSING_WORKFLOW:
+        return "missing-workflow"
+    if request.unpriced or call.model or request.kind not in ("text", "embedding"):
+        return "no-price"
+    if name is None:
+        return "no-model" if origin == "missing" else "unresolved-model"
+    named_by_user = name != request.model.name or name in session.settings.models
+    if named_by_user or (origin in ("written", "default") and name.rpartition("/")[2] not in _ROUTERS):
+        return "unknown-model"
+    return "unresolved-model"

@@ -1,0 +1,70 @@
+"""Runs a day, from schedules and settings. No traffic is invented."""
+
+from collections.abc import Sequence
+
+from wflint.analysis.results import Trigger
+from wflint.analysis.steps import tidy
+from wflint.quantity import ZERO, Quantity, exactly, total
+from wflint.settings import WorkflowSettings
+
+
+def with_traffic(triggers: list[Trigger], settings: WorkflowSettings) -> list[Trigger]:
+    """A trigger's own setting wins, then its schedule. The workflow's setting is for all other runs."""
+    own = [_own_traffic(trigger, settings) for trigger in triggers]
+    stated = settings.find("runs-per-day")
+    if stated:
+        unknown = [at for at, it in enumerate(triggers) if own[at] is None and it.kind in ("event", "poll")]
+        unknown = [at for at in unknown if triggers[at].steps] or unknown
+        if not unknown and stated[1] == "config":  # it is about the schedule, or runs started by hand
+            unknown = [
+                at for at, it in enumerate(triggers) if not settings.is_set("runs-per-day", it.node.name)
+            ]
+            own = [None if at in unknown else runs for at, runs in enumerate(own)]
+        if unknown:  # all go to the dearest, as nothing says how they divide
+            dearest = max(unknown, key=lambda at: triggers[at].priced_usd_per_run.expected)
+            for at in unknown:
+                own[at] = settings.assume("runs-per-day", None, ZERO) if at == dearest else ZERO
+    return [_running(trigger, runs) for trigger, runs in zip(triggers, own, strict=True)]
+
+
+def _own_traffic(trigger: Trigger, settings: WorkflowSettings) -> Quantity | None:
+    node = trigger.node
+    scheduled = None
+    if trigger.kind == "schedule":
+        from wflint.nodes.schedules import runs_per_day
+
+        scheduled = runs_per_day(node.kind, node.version, dict(node.parameters))
+    if settings.on_node("runs-per-day", node.name):
+        return settings.assume("runs-per-day", node.name, ZERO)
+    if scheduled is not None:
+        return exactly(scheduled, "runs a day", node.name)
+    measured = settings.is_set("runs-per-day", node.name) and trigger.kind not in ("manual", "sub-workflow")
+    found = settings.find("runs-per-day", node.name)
+    return (
+        settings.assume("runs-per-day", node.name, ZERO)
+        if measured and found and found[1] != "config"
+        else None
+    )
+
+
+def _running(trigger: Trigger, runs: Quantity | None) -> Trigger:
+    polls = None
+    if trigger.kind == "poll":
+        from wflint.nodes.schedules import polls_per_day
+
+        polls = polls_per_day(dict(trigger.node.parameters))
+    if runs is None and polls is None:
+        return trigger
+    if runs and not runs.low:
+        runs = runs._replace(low=runs.expected)
+    daily = tidy(runs.times(trigger.usd_per_run)) if runs and trigger.usd_per_run else None
+    return trigger._replace(runs_per_day=runs, polls_per_day=polls, usd_per_day=daily)
+
+
+def daily(triggers: Sequence[Trigger]) -> tuple[float | None, Quantity | None]:
+    counted = [trigger for trigger in triggers if trigger.runs_per_day]
+    if not counted or any(trigger.lacks_traffic for trigger in triggers):
+        return None, None
+    runs = sum(trigger.runs_per_day.expected for trigger in counted if trigger.runs_per_day)
+    costs = [trigger.usd_per_day for trigger in counted]
+    return runs, tidy(total([usd for usd in costs if usd])) if all(costs) else None

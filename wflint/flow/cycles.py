@@ -1,0 +1,140 @@
+"""Follows a cycle pass by pass, until it ends or its passes can no longer be told apart."""
+
+import re
+from math import ceil, inf
+from typing import TYPE_CHECKING
+
+from wflint.expressions.convert import is_number
+from wflint.expressions.values import ABSTRACT, Value, unknowns
+from wflint.flow.batches import Delivery
+from wflint.flow.facts import Cycle
+from wflint.flow.guards import Guard, exclusive
+from wflint.flow.plan import Loop
+from wflint.nodes.core.services import waits_for_person
+from wflint.quantity import Assumed, Quantity, derive
+
+if TYPE_CHECKING:
+    from wflint.flow.walk import Walk
+
+Comparisons = list[tuple[Value, Value]]
+_MOST_PASSES = 300
+_COUNTER_WORDS = r"(?i)count|attempt|retr|tries|iter|index|page|loop|round|turn|step|remain|more|next|cursor"
+
+
+def run_cycle(walk: "Walk", loop: Loop) -> None:
+    arrived = walk.inbox.pop(loop.head, [])
+    # n8n takes one arrival all the way round before it starts on the next.
+    apart = len(arrived) > 1 and walk.takes_runs_apart(loop.head, arrived)
+    for deliveries in [[delivery] for delivery in arrived] if apart else [arrived]:
+        walk.inbox[loop.head] = deliveries
+        _follow(walk, loop)
+
+
+def _follow(walk: "Walk", loop: Loop) -> None:
+    meter = walk.session.meter
+    outer, history = meter.compared, list[Comparisons]()
+    first = entering = _weight(walk.inbox[loop.head])
+    passes = 0.0  # expected, before the current one
+    remaining: float | None = None
+    walk.loops.append(loop)
+    while True:
+        mark = walk.mark()
+        meter.compared = compared = []
+        walk.visit(loop.head)
+        walk.run(loop.body)
+        back = walk.inbox.get(loop.head)
+        if not back:
+            _record(walk, loop, "list" if _batchers(walk, loop) else "counter")
+            break
+        history.append([pair for pair in compared if _is_plain(pair[0]) and _is_plain(pair[1])])
+        if walk.blind is loop or (len(history) > 1 and history[-1] == history[-2]):
+            weight = entering / first if first else 0
+            factor = _further_passes(walk, loop, compared, len(history) - 1, passes, weight, remaining)
+            _repeat_last_pass(walk, loop, mark, factor, entering)
+            break
+        if len(history) >= (_MOST_PASSES if walk.session.detailed else 3):
+            remaining, walk.blind = _passes_left(*history[-2:]), loop
+        passes += entering / first if first else 0
+        entering = _weight(back)
+    walk.loops.pop()
+    walk.blind = None if walk.blind is loop else walk.blind
+    meter.compared = outer
+    for name in _batchers(walk, loop):
+        walk.abandon_summary(name)
+
+
+def _batchers(walk: "Walk", loop: Loop) -> list[str]:
+    return [name for name in (loop.head, *loop.body) if isinstance(name, str) and name in walk.batchers]
+
+
+def _weight(deliveries: list[Delivery]) -> float:
+    return sum(delivery.batch.total.expected for delivery in deliveries)
+
+
+def _is_plain(value: Value) -> bool:
+    return not isinstance(value, (*ABSTRACT, dict, list))
+
+
+def _passes_left(before: Comparisons, now: Comparisons) -> float | None:
+    """Until a number that moves steadily reaches the one that it is compared with."""
+    left = []
+    for earlier, later in zip(before, now, strict=False):
+        if all(map(is_number, (*earlier, *later))):
+            gap, closed = later[1] - later[0], (earlier[1] - earlier[0]) - (later[1] - later[0])
+            if closed and 0 < gap / closed < inf:
+                left.append(ceil(gap / closed) + 1)
+    return max(left, default=None)
+
+
+def _further_passes(
+    walk: "Walk",
+    loop: Loop,
+    compared: Comparisons,
+    done: int,
+    passes: float,
+    weight: float,
+    remaining: float | None,
+) -> Quantity:
+    """How many passes the last one stands for."""
+    if remaining is not None:
+        _record(walk, loop, "counter")
+        return Quantity(0, remaining if weight > 0.999 else 1, remaining).named("passes", loop.head)
+    paced = any(waits_for_person(walk.workflow.nodes[name]) for name in loop.members)
+    key = "human-rounds" if paced else "cycle-passes"
+    # The key may be set on any node of the cycle.
+    node = next((name for name in sorted(loop.members) if walk.settings.is_set(key, name)), loop.head)
+    whole = walk.settings.assume(key, node)
+    paths = [".".join(unknown.path) for pair in compared for unknown in unknowns(list(pair))]
+    counter_like = bool(paths) and re.search(_COUNTER_WORDS, " ".join(paths)) is not None
+    _record(walk, loop, "person" if paced else "assumed" if whole.high < inf else "none", counter_like)
+    high = max(0, whole.high - done)
+    if isinstance(whole.trace, Assumed) and whole.trace.source == "default" and weight < 0.25:
+        return derive(0, 1 / (1 - weight), max(high, 2), whole)  # a rare return, such as after an error
+    expected = max(0, whole.expected - passes) / weight if weight else 0
+    return derive(0, expected, high, whole).named("passes", loop.head)
+
+
+def _repeat_last_pass(
+    walk: "Walk", loop: Loop, mark: tuple[int, int], factor: Quantity, entering: float
+) -> None:
+    back = walk.inbox.pop(loop.head)
+    staying = min(0.99, _weight(back) / entering) if entering else 0
+    leaving = Quantity(1, 1 / (1 - staying), 1)
+
+    def repeats(guard: Guard) -> Quantity:
+        """What lies on a way out happens once, in whichever pass it is taken."""
+        return leaving if all(exclusive(guard, delivery.batch.guard) for delivery in back) else factor
+
+    walk.rescale(mark, repeats)
+
+
+def _record(walk: "Walk", loop: Loop, bound: Value, counter_like: bool = False) -> None:
+    def names(part: Loop) -> list[str]:
+        return [
+            part.head,
+            *(name for it in part.body for name in (names(it) if isinstance(it, Loop) else [it])),
+        ]
+
+    known = walk.cycles.get(loop.head)
+    if known is None or (known.bound in ("list", "counter") and bound != known.bound):
+        walk.cycles[loop.head] = Cycle(walk.workflow, tuple(names(loop)), bound, counter_like)

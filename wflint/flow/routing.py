@@ -1,0 +1,110 @@
+"""Sends a batch's items to the outputs of a branching node."""
+
+from collections.abc import Sequence
+
+from wflint.assumptions import share_key
+from wflint.expressions.values import entries, is_fixed, repeated
+from wflint.flow.batches import Batch, count_of, standing_for
+from wflint.flow.guards import Guard
+from wflint.flow.scope import Scope
+from wflint.nodes.effects import Item, Route
+from wflint.quantity import ONE, Quantity, derive
+
+Outputs = list[Batch | None]
+Ways = dict[int | None, Quantity]  # an item's share of each output; None drops it
+
+
+def route(scope: Scope, effect: Route, blind: bool = False) -> Outputs:
+    """`blind` takes every test as undecided."""
+    items = scope.batch.items
+    ways = [_ways(scope, effect.tests(at), effect.overlapping, blind) for _, at in scope.each(items)]
+    outputs = max([effect.outputs, *(output + 1 for way in ways for output in way if output is not None)])
+    return distribute(scope.batch, ways, outputs, effect.overlapping)
+
+
+def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], overlapping: bool, blind: bool) -> Ways:
+    if overlapping:
+        return {
+            output: ONE if verdict else _share(scope, output, 1 / len(tests))
+            for output, verdict in tests
+            if verdict is not False and output is not None
+        }
+    possible: dict[int | None, None] = {}
+    for output, verdict in tests:
+        if verdict is not False or blind:
+            possible[output] = None
+        if verdict and not blind:
+            break
+    # A Switch's rules are written to cover its input, so items that fall through are not expected.
+    wired = [output for output in possible if output is not None or len(tests) == 2]
+    if len(possible) == 1:
+        return dict.fromkeys(possible, ONE)
+    settings, name = scope.walk.settings, scope.node_name
+    stated = {
+        it: _share(scope, it, 0) for it in wired if it is not None and settings.find(share_key(it), name)
+    }
+    rest = max(0, 1 - sum(share.expected for share in stated.values())) / max(1, len(wired) - len(stated))
+    shares: Ways = {}
+    for output in possible:
+        if output in stated:
+            shares[output] = stated[output]
+        elif output is None or stated or (output == 1 and len(tests) == 2):
+            shares[output] = derive(0, rest if output in wired else 0, 1, *shares.values()).named(
+                "share", name
+            )
+        else:
+            shares[output] = _share(scope, output, rest)
+    return shares
+
+
+def _share(scope: Scope, output: int, usual: float) -> Quantity:
+    share = scope.assume(share_key(output), Quantity(0, usual, 1))
+    return Quantity(0, share.expected, 1, share.trace)
+
+
+def distribute(batch: Batch, ways: Sequence[Ways], outputs: int, overlapping: bool = False) -> Outputs:
+    """`ways` holds the shares of each entry of the batch."""
+    pairs = list(zip(entries(batch.items), ways, strict=True))
+    taken = list(dict.fromkeys(output for way in ways for output in way))
+    result: Outputs = [None] * outputs
+    undecided = [any(share is not ONE for share in way.values()) for way in ways]
+    by_item = is_fixed(batch.items) and not (all(undecided) and all(len(way) == len(taken) for way in ways))
+    per_item = batch.size.high > 1
+    if overlapping:
+        guards = [batch.guard.split(2, per_item)[0] for _ in taken]
+    else:
+        guards = batch.guard.split(len(taken), per_item)
+    for output, guard in zip(taken, guards, strict=True):
+        if output is None:
+            continue
+        members = [(times, item, way[output]) for (times, item), way in pairs if output in way]
+        if len(members) == len(pairs) and all(share is ONE for _, _, share in members):
+            result[output] = batch
+        elif by_item:
+            result[output] = batch.holding([repeated(share, item) for _, item, share in members])
+        else:
+            result[output] = _part(batch, members, guard)
+    return result
+
+
+def _part(batch: Batch, members: list[tuple[Quantity, Item, Quantity]], guard: Guard) -> Batch:
+    """The items that take one outcome of an undecided branch."""
+    samples = [(min(times.expected, 1e100) * share.expected, item) for times, item, share in members]
+    first = members[0][2]
+    if len(members) == len(batch.items) and all(share[:3] == first[:3] for _, _, share in members):
+        share = Quantity(1, first.expected, 1, first.trace)
+    else:
+        whole = min(count_of(batch.items).expected, 1e100) or 1
+        share = derive(1, min(1, sum(weight for weight, _ in samples) / whole), 1, *(it[2] for it in members))
+    total = batch.total.times(share)
+    if batch.size.high <= 1:
+        same = len(members) == len(batch.items) == 1
+        items = batch.items if same else standing_for(samples, batch.size)
+        return Batch(items, batch.size, batch.runs.times(share), total, guard)
+    usual = max(1, batch.size.expected)
+    fires = 1 - (1 - share.expected) ** usual
+    size = derive(
+        1, usual * share.expected / fires if fires > 1e-9 else 1, batch.size.high, batch.size, share
+    )
+    runs = batch.runs.times(derive(1, fires, 1, share))
+    return Batch(standing_for(samples, size), size, runs, total, guard)

@@ -1,0 +1,98 @@
+"""The runs of a workflow: one for each trigger, and a dry one for each step that none of them reaches."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+from wflint.expressions.values import Unknown
+from wflint.flow.batches import Batch, Delivery
+from wflint.flow.facts import Facts, Traffic
+from wflint.flow.guards import ALWAYS, settle
+from wflint.flow.plan import upstream
+from wflint.flow.scope import Scope
+from wflint.flow.session import Ledger, Session
+from wflint.flow.spending import spend
+from wflint.flow.walk import Walk, roots
+from wflint.nodes.context import Spender
+from wflint.nodes.core.triggers import TriggerKind, trigger_kind
+from wflint.nodes.effects import Item
+from wflint.quantity import ONE, ZERO, largest
+from wflint.workflow.model import Node, Workflow
+
+Key = TypeVar("Key")
+
+
+class Run(NamedTuple):
+    trigger: Node
+    kind: TriggerKind
+    ledger: Ledger
+    facts: Facts
+
+
+def runs_of(session: Session, workflow: Workflow) -> list[Run]:
+    paying = [node.name for node, _ in session.subject(workflow).spenders]
+    paying += [name for name, node in workflow.nodes.items() if node.kind == "executeWorkflow"]
+    relevant = upstream(workflow, paying)
+    nodes = workflow.nodes.values()
+    starts = [([node], kind) for node in nodes if (kind := trigger_kind(node)) and not node.disabled]
+    if not starts and (unfed := roots(workflow)):
+        starts = [([node for node in unfed if node.name in relevant] or unfed, "manual")]
+    return [_run(session, workflow, nodes, kind, relevant) for nodes, kind in starts]
+
+
+def _run(
+    session: Session, workflow: Workflow, starts: list[Node], kind: TriggerKind, relevant: set[str]
+) -> Run:
+    if starts[0].name not in relevant:
+        return Run(starts[0], kind, [], Facts({}, {}, (), (), {}))
+    while True:
+        walk = Walk(session, workflow, relevant)
+        walk.start(starts)
+        if not walk.overlooked:
+            break
+        relevant = upstream(workflow, relevant | walk.overlooked)
+    facts = Facts(
+        _Totals(walk.deliveries, lambda delivery: delivery.edge.target),
+        _Totals(walk.deliveries, lambda delivery: delivery.edge),
+        (*walk.cycles.values(), *walk.inner_cycles),
+        tuple(walk.callees.values()),
+        walk.rejoins,
+    )
+    return Run(starts[0], kind, walk.ledger, facts)
+
+
+def dry_run(session: Session, workflow: Workflow, node: Node, spender: Spender) -> Ledger:
+    """The calls that a node would make for one item of which nothing is known."""
+    walk = Walk(session, workflow, ())
+    batch = Batch([Item("", [], Unknown(node.name))], ONE, ONE, ONE, ALWAYS)
+    spend(Scope(walk, node, batch), spender, ZERO)
+    return walk.ledger
+
+
+class _Totals(Mapping[Key, Traffic], Generic[Key]):
+    """Worked out on demand, as few are ever read."""
+
+    def __init__(self, deliveries: Sequence[Delivery], key: Callable[[Delivery], Key]) -> None:
+        self._deliveries = deliveries
+        self._key = key
+
+    @cached_property
+    def _batches(self) -> dict[Key, list[Batch]]:
+        grouped: dict[Key, list[Batch]] = {}
+        for delivery in self._deliveries:
+            grouped.setdefault(self._key(delivery), []).append(delivery.batch)
+        return grouped
+
+    def __getitem__(self, key: Key) -> Traffic:
+        batches = self._batches[key]
+        return Traffic(
+            settle([(batch.guard.whole, batch.once_a_run().runs) for batch in batches]),
+            settle([(batch.guard, batch.total) for batch in batches]),
+            largest([batch.size for batch in batches]),
+        )
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._batches)
+
+    def __len__(self) -> int:
+        return len(self._batches)

@@ -1,0 +1,156 @@
+"""What one item's expressions can see of the execution so far."""
+
+from typing import TYPE_CHECKING
+
+from wflint.expressions.access import member
+from wflint.expressions.machine import Machine
+from wflint.expressions.template import evaluate_parameter
+from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, entries, repeated
+from wflint.flow.batches import Batch
+from wflint.nodes.effects import Item, Items
+from wflint.nodes.sizing import Sizer
+from wflint.quantity import Quantity, Source
+from wflint.workflow.model import Node
+
+if TYPE_CHECKING:
+    from wflint.flow.walk import Walk
+
+
+def jsons(items: Items) -> list[Value]:
+    return [repeated(times, item.json) for times, item in entries(items)]
+
+
+class Scope:
+    __slots__ = (
+        "_clock",
+        "_run_index",
+        "_visible",
+        "batch",
+        "index",
+        "item",
+        "meter",
+        "node",
+        "node_name",
+        "walk",
+    )
+
+    def __init__(self, walk: "Walk", node: Node, batch: Batch, run_index: Value = 0) -> None:
+        """At the run's first item."""
+        self.walk = walk
+        self.node = node
+        self.node_name = node.name
+        self.meter = walk.session.meter
+        self.batch = batch
+        first = batch.items[0]
+        self.item: Item = first.value if type(first) is Repeat else first
+        self.index: Value = 0
+        self._visible = batch.items
+        self._run_index = run_index
+        self._clock = walk.clock  # items are evaluated late, but must see the execution as it was
+
+    def at(self, item: Item, index: Value) -> "Scope":
+        if item is self.item and index is self.index:
+            return self
+        other = Scope(self.walk, self.node, self.batch, self._run_index)
+        other.item, other.index, other._clock, other._visible = item, index, self._clock, self._visible
+        return other
+
+    def narrowed(self, batch: Batch, hides_rest: bool) -> "Scope":
+        """For `executeOnce`, under which expressions still see all input items, but Code does not."""
+        other = Scope(self.walk, self.node, batch, self._run_index)
+        other._visible = batch.items if hides_rest else self._visible
+        return other
+
+    def each(self, items: Items) -> list[tuple[Quantity, "Scope"]]:
+        """A scope for each entry, with how many items it stands for."""
+        scopes = []
+        index: Value = 0
+        for times, item in entries(items):
+            if times.high != 1 or times.low != 1:
+                index = Unknown(self.node_name, "field-tokens", ("$itemIndex",), "number")
+            scopes.append((times, self.at(item, index)))
+            index = index + 1 if type(index) is int else index
+        return scopes
+
+    @property
+    def json(self) -> Value:
+        return self.item.json
+
+    @property
+    def items(self) -> list[Value]:
+        return jsons(self._visible)
+
+    def get(self, *path: str | int, default: Value = UNDEFINED) -> Value:
+        written = self.node.get(*path)
+        return default if written is None else evaluate_parameter(written, self)
+
+    def evaluate(self, written: Value) -> Value:
+        return evaluate_parameter(written, self)
+
+    def elements(self, value: Value) -> list[Value]:
+        return Machine(self).elements(value)
+
+    def assume(self, key: str, default: Quantity | None = None) -> Quantity:
+        return self.walk.settings.assume(key, self.node_name, default)
+
+    def assumed(self, key: str) -> Quantity:
+        return self.walk.settings.assume(key, self.node_name)
+
+    def is_set(self, key: str) -> bool:
+        return self.walk.settings.is_set(key, self.node_name)
+
+    def sizer(self, reader: str, encoding: str = "o200k_base") -> Sizer:
+        """A text's size can be set where it arises, or on the node that reads it."""
+        settings = self.walk.settings
+
+        def assume(key: str, node: str, default: Quantity | None, source: Source) -> Quantity:
+            return settings.assume(
+                key, reader if not node or settings.on_node(key, reader) else node, default, source
+            )
+
+        return Sizer(assume, encoding)
+
+    def size(self, value: Value) -> Quantity:
+        return self.sizer(self.node_name).measure(value).whole
+
+    def unknown(self, sized_by: str) -> Value:
+        pins = self.walk.workflow.raw.get("pinData")
+        pinned = member(member(pins, self.node_name), 0) if pins else None
+        pinned = pinned.get("json", pinned) if type(pinned) is dict else None
+        return Unknown(self.node_name, sized_by, shape="object", pinned=pinned or None)
+
+    def variable(self, name: str) -> Value:
+        if name == "$itemIndex":
+            return self.index
+        if name == "$runIndex":
+            return self._run_index
+        if name == "$prevNode":
+            previous = {item.node for _, item in entries(self.batch.items[:20])}
+            return {"name": previous.pop()} if len(previous) == 1 else Unknown(self.node_name, "field-tokens")
+        workflow = self.walk.workflow
+        return {"id": self.walk.own_id, "name": workflow.name, "active": True}
+
+    def output(self, node: str, branch: int | None = None) -> list[Value] | None:
+        runs = self.walk.latest_runs(node, self._clock)
+        if runs is None:
+            return None
+        port = self.walk.branch_towards(node, self.node_name) if branch is None else branch
+        batches = [batch for outputs in runs if 0 <= port < len(outputs) and (batch := outputs[port])]
+        if len(batches) > 1 and (own := self.item.ancestor(node)):
+            batches = [
+                batch for batch in batches if any(item is own for _, item in entries(batch.items))
+            ] or batches
+        return jsons(batches[-1].items) if batches else []
+
+    def paired(self, node: str, index: int | None = None) -> Value:
+        items = self.batch.items
+        item = (
+            next(entries([items[index]]))[1] if index is not None and 0 <= index < len(items) else self.item
+        )
+        if ancestor := item.ancestor(node):
+            return ancestor.json
+        output = self.output(node)
+        return member(output, 0) if output else Unknown(node)
+
+    def state(self, node: str) -> dict[str, Value]:
+        return self.walk.state(node, self._clock, self.batch)

@@ -1,0 +1,182 @@
+"""Runs the code of a spending node and writes its calls into the ledger."""
+
+from collections.abc import Sequence
+
+from wflint.expressions.lists import sampled
+from wflint.expressions.values import UNDEFINED, Repeat, Value, entries, is_fixed, known_text
+from wflint.flow.batches import Batch
+from wflint.flow.guards import ALWAYS, Guard
+from wflint.flow.scope import Scope
+from wflint.flow.session import Entry, Ledger
+from wflint.nodes import metering
+from wflint.nodes.calls import Call, Request
+from wflint.nodes.context import Spender
+from wflint.nodes.effects import Items
+from wflint.quantity import ONE, ZERO, Quantity, derive
+from wflint.tokens.billing import encoding_of
+from wflint.workflow.model import Node
+
+_MOST_MEASURED = 250  # items of one run; of more, samples and the largest are measured
+
+
+class ItemContext:
+    """See `wflint.nodes.context.Context`."""
+
+    def __init__(
+        self, scope: Scope, ledger: Ledger, guard: Guard, count: Quantity, earlier: Quantity
+    ) -> None:
+        self.workflow = scope.walk.workflow
+        self.root = scope.node
+        self.earlier_items = earlier
+        self._scope = scope
+        self._ledger = ledger
+        self._guard = guard
+        self._count = count
+
+    def _with(self, scope: Scope, guard: Guard, count: Quantity) -> "ItemContext":
+        return ItemContext(scope, self._ledger, guard, count, self.earlier_items)
+
+    @property
+    def json(self) -> Value:
+        return self._scope.json
+
+    @property
+    def first(self) -> "ItemContext":
+        items = self._scope.batch.items
+        # Any sample may stand first.
+        return (
+            self._with(self._scope.at(items[0], 0), self._guard, self._count) if is_fixed(items[:1]) else self
+        )
+
+    @property
+    def items(self) -> list[Value]:
+        return self._scope.items
+
+    def get(self, node: Node, *path: str | int, default: Value = UNDEFINED) -> Value:
+        written = node.get(*path)
+        return default if written is None else self._scope.evaluate(written)
+
+    def evaluate(self, written: Value) -> Value:
+        return self._scope.evaluate(written)
+
+    def assume(self, key: str, node: Node, default: Quantity | None = None) -> Quantity:
+        return self._scope.walk.settings.assume(key, node.name, default)
+
+    def size(self, value: Value) -> Quantity:
+        return self._scope.size(value)
+
+    def elements(self, value: Value) -> list[Value]:
+        return self._scope.elements(value)
+
+    def times(self, count: Quantity) -> "ItemContext":
+        return self._with(self._scope, self._guard, self._count.times(count))
+
+    def one_of(self, shares: Sequence[float]) -> list["ItemContext"]:
+        if len(shares) == 1:
+            return [self]
+        options = zip(self._guard.split(len(shares)), shares, strict=True)
+        return [
+            self._with(self._scope, it, self._count.times(Quantity(1, share, 1))) for it, share in options
+        ]
+
+    def call_workflow(self, caller: Node, json: Value) -> Value:
+        from wflint.flow.subworkflows import call_as_tool
+
+        ledger, returned = call_as_tool(self._scope, caller, json)
+        self._ledger.append(Entry(self._guard, self._count, ledger))
+        return returned
+
+    def send(
+        self, request: Request, turns: Quantity = ONE, context: Quantity = ZERO, growth: Quantity = ZERO
+    ) -> Call:
+        scope, name = self._scope, request.node.name
+        settings, session = scope.walk.settings, scope.walk.session
+        session.spend(5)
+        model = session.model(request)
+
+        def assume(key: str, default: Quantity | None = None) -> Quantity:
+            return settings.assume(key, name, default)
+
+        runtime = assume("runtime-tokens") if settings.find("runtime-tokens", name) else None
+        prompt, text = metering.measure_prompt(request, scope.sizer(name), runtime)
+        if (encoding := encoding_of(model)) != "o200k_base":
+            text = metering.measure_prompt(request, scope.sizer(name, encoding), runtime)[1]
+        mean, longest = metering.input_tokens(
+            request, model, text, metering.Conversation(turns, context, growth)
+        )
+        output, answer = metering.output_tokens(request, model, turns, assume)
+        cached = assume("cached-share") if settings.find("cached-share", name) else ZERO
+        own_price = settings.value("usd-per-call", name)
+        call = Call(
+            self.workflow,
+            self.root,
+            request,
+            model,
+            prompt,
+            mean,
+            output,
+            answer,
+            longest,
+            cached,
+            own_price,
+            turns,
+        )
+        self._ledger.append(Entry(self._guard, self._count, call))
+        return call
+
+
+def tries(scope: Scope) -> Quantity:
+    """`retryOnFail` runs the whole node again, items that had succeeded included."""
+    most = scope.node.tries
+    if most == 1:
+        return ONE
+    failing = scope.assumed("failure-share")
+    expected = sum(failing.expected**failures for failures in range(most))
+    return derive(1, expected, most, failing).named("tries", scope.node_name)
+
+
+def shares(items: Items) -> list[tuple[Guard, Quantity]]:
+    """Each entry's part in the work for all items. Samples are alternatives: the dearest is the worst case."""
+    if len(items) == 1:
+        return [(ALWAYS, ONE)]
+    if is_fixed(items):
+        return [(ALWAYS, ONE.scaled(1 / len(items)))] * len(items)
+    weights = [min(times.expected, 1e100) + 1e-30 for times, _ in entries(items)]
+    whole = sum(weights)
+    return [
+        (it, Quantity(1, weight / whole, 1))
+        for it, weight in zip(ALWAYS.split(len(items)), weights, strict=True)
+    ]
+
+
+def representative(items: Items, most: int) -> Items:
+    """All of a short list; of a long one, samples and the largest."""
+    if len(items) <= most:
+        return items
+    largest = max((item for _, item in entries(items)), key=lambda item: len(known_text(item.json)))
+    return [*sampled(items, 0), Repeat(ZERO, largest)]
+
+
+def spend(scope: Scope, spender: Spender, earlier: Quantity) -> list[tuple[Quantity, Scope, Value]]:
+    """Gives what the node returns for each entry of the run. `earlier` items came in earlier runs."""
+    walk, batch = scope.walk, scope.batch
+    if spender.once:
+        batch = batch.once_a_run()
+    count = (batch.runs if spender.once else batch.total).times(tries(scope))
+    items = [scope.item] if spender.once else representative(batch.items, _MOST_MEASURED)
+    ledger: Ledger = []
+    results = []
+    for (times, at), (guard, share) in zip(scope.each(items), shares(items), strict=True):
+        context = ItemContext(at, ledger, guard, share, earlier.plus(_before(at.index, batch)))
+        results.append((times, at, spender.run(context, scope.node)))
+    if ledger:
+        walk.ledger.append(Entry(batch.guard, count, ledger))
+    return results
+
+
+def _before(index: Value, batch: Batch) -> Quantity:
+    """How many items of these runs come before this one."""
+    if type(index) is int and batch.runs.high <= 1:
+        return Quantity(index, index, index) if index else ZERO
+    total = batch.total
+    return Quantity(0, max(0, total.expected - 1) / 2, max(0, total.high - 1))

@@ -1,0 +1,160 @@
+"""Execute Workflow and workflow tools."""
+
+from os.path import commonprefix
+from typing import NamedTuple
+
+from wflint.errors import InputError
+from wflint.expressions.access import fields_of
+from wflint.expressions.convert import is_number, to_text
+from wflint.expressions.json_text import parse_json
+from wflint.expressions.values import Repeat, Unknown, Value, entries, repeated
+from wflint.flow.batches import Batch, count_of
+from wflint.flow.facts import MISSING_WORKFLOW, Callee, Cycle
+from wflint.flow.guards import ALWAYS
+from wflint.flow.routing import Outputs
+from wflint.flow.scope import Scope, jsons
+from wflint.flow.session import Entry, Ledger
+from wflint.flow.spending import ItemContext, representative, shares, tries
+from wflint.flow.visits import expanded, reshaped
+from wflint.nodes.calls import ModelChoice, Place, Request
+from wflint.nodes.effects import Item
+from wflint.quantity import ONE, ZERO
+from wflint.workflow.model import Node, Workflow
+from wflint.workflow.parse import is_workflow, parse_workflow
+
+_DEEPEST = 40
+_DEEPEST_RECURSION = 20
+_MOST_DETAILED_CALLS = 300
+
+
+class Result(NamedTuple):
+    ledger: Ledger
+    returned: list[Value]
+
+
+def execute_workflow(scope: Scope) -> Outputs:
+    batch, node, walk = scope.batch, scope.node, scope.walk
+    waits = node.get("options", "waitForSubWorkflow") is not False
+    if node.choice("mode") != "each":
+        inputs = [repeated(times, _input(at)) for times, at in scope.each(batch.items)]
+        ledger, returned = _call(scope, node, inputs)
+        once = batch.once_a_run()
+        walk.ledger.append(Entry(once.guard, once.runs.times(tries(scope)), ledger))
+        parents = [item for _, item in entries(batch.items)]
+        made = list(entries(returned if waits else inputs))
+        paired = parents if len(parents) == len(made) else parents[:1] * len(made)
+        items = [
+            repeated(n, Item(node.name, [parent], json))
+            for parent, (n, json) in zip(paired, made, strict=True)
+        ]
+        return [reshaped(batch, items)]
+    items = representative(batch.items, 100)
+    ledger, results = [], []
+    for (times, at), (guard, share) in zip(scope.each(items), shares(items), strict=True):
+        json = _input(at)
+        result = _call(at, node, [json])
+        ledger.append(Entry(guard, share, result.ledger))
+        results.append((times, at, result.returned if waits else [json]))
+    walk.ledger.append(Entry(batch.guard, batch.total.times(tries(scope)), ledger))
+    return [expanded(batch, results)]
+
+
+def call_as_tool(scope: Scope, caller: Node, json: Value) -> Result:
+    return _call(scope, caller, [json])
+
+
+def _input(scope: Scope) -> Value:
+    mapped = scope.get("workflowInputs", "value") if scope.node.version >= 1.2 else None
+    if type(mapped) is not dict or not mapped:
+        return scope.json
+    removed = [row.get("id") for row in scope.node.rows("workflowInputs", "schema") if row.get("removed")]
+    return {name: value for name, value in (fields_of(scope.json) | mapped).items() if name not in removed}
+
+
+def _call(scope: Scope, caller: Node, inputs: list[Value]) -> Result:
+    walk = scope.walk
+    reference, callee = _find(scope, caller)
+    walk.callees.setdefault(
+        (walk.workflow.key, caller.name), Callee(walk.workflow, caller, reference, callee)
+    )
+    unknown = [Repeat(walk.settings.assume("passed-items", caller.name), Unknown(caller.name))]
+    if callee is None:
+        ledger: Ledger = []
+        model = ModelChoice(None, None, "hidden", Place(caller, ("workflowId",)))
+        ItemContext(scope, ledger, ALWAYS, ONE, ZERO).send(
+            Request(caller, model, "other", unpriced=MISSING_WORKFLOW)
+        )
+        return Result(ledger, unknown)
+    signature = _signature(inputs)
+    under_way = [frame for frame in walk.frames if frame.workflow.key == callee.key]
+    # A call with other literal inputs may be counting down; one with the same inputs cannot be.
+    if under_way and (under_way[-1].signature == signature or len(under_way) >= _DEEPEST_RECURSION):
+        under_way[-1].recursion = caller
+        return Result([], unknown)
+    if len(walk.frames) >= _DEEPEST:
+        raise InputError(f'sub-workflows nest more than {_DEEPEST} deep, at "{caller.name}"')
+    key = None
+    walk.calls_made[0] += 1
+    if walk.calls_made[0] > _MOST_DETAILED_CALLS:  # from here on, like calls share one walk
+        if under_way:
+            under_way[-1].recursion = caller
+            return Result([], unknown)
+        size = count_of(inputs)
+        key, inputs = (callee.key, size[:3]), [repeated(size, Unknown(caller.name))]
+        if key in walk.shared_results:
+            return Result(*walk.shared_results[key])
+    result = _walk(scope, callee, inputs, signature)
+    if key:
+        walk.shared_results[key] = result
+    return result
+
+
+def _walk(scope: Scope, callee: Workflow, inputs: list[Value], signature: Value) -> Result:
+    walk = scope.walk
+    inner = walk.called(callee, signature)
+    items = [repeated(times, Item("", [], json)) for times, json in entries(inputs)]
+    size = count_of(items)
+    returned = jsons(inner.run_as_callee(Batch(items, size, ONE, size, ALWAYS)))
+    walk.inner_cycles += [*inner.cycles.values(), *inner.inner_cycles]
+    if inner.recursion is None:
+        return Result(inner.ledger, returned)
+    depth = inner.settings.assume("cycle-passes", inner.recursion.name)
+    bounded = depth.high < float("inf")
+    walk.inner_cycles.append(
+        Cycle(callee, (inner.recursion.name,), "assumed" if bounded else "none", recursive=True)
+    )
+    return Result([Entry(ALWAYS, depth, inner.ledger)], returned)
+
+
+def _signature(inputs: list[Value]) -> Value:
+    """The numbers, flags and list lengths that a recursion could count with."""
+    fields = [field for _, json in entries(inputs[:5]) for field in fields_of(json).values()]
+    counted = [it for it in fields if is_number(it) or type(it) in (bool, list)]
+    return len(inputs), [len(field) if type(field) is list else field for field in counted]
+
+
+def _find(scope: Scope, caller: Node) -> tuple[str, Workflow | None]:
+    workflow = scope.walk.workflow
+    if caller.choice("source") == "parameter":
+        raw = parse_json(scope.evaluate(caller.get("workflowJson", default=""))).value
+        if not is_workflow(raw):
+            return "inline", None
+        at = (*workflow.json_path, "nodes", caller.place, "parameters", "workflowJson")
+        return "inline", parse_workflow(raw, workflow.path, workflow.project_path, at)._replace(
+            name=workflow.name
+        )
+    wanted = to_text(scope.evaluate(caller.get("workflowId", default="")))
+    if type(wanted) is not str:
+        return "an expression", None
+    if wanted == scope.walk.own_id:
+        return wanted, workflow
+    shown = caller.get("workflowId", "cachedResultName")
+    name = shown if isinstance(shown, str) else None
+    if name == workflow.name and workflow.id is None:
+        return wanted, workflow
+    found = scope.walk.session.library(wanted, name) if wanted else ()
+    # Of copies, such as one for each environment, the one that lies nearest is meant.
+    nearness = [
+        len(commonprefix([it.project_path.split("/"), workflow.project_path.split("/")])) for it in found
+    ]
+    return wanted or name or "", found[nearness.index(max(nearness))] if found else None

@@ -1,0 +1,1 @@
+"""What n8n's core nodes do to items."""

@@ -1,0 +1,126 @@
+"""The ways in which a node can change the items of one run.
+
+A run's items are a list like any other: an `Item` for each that is certain, and a `Repeat` of one that
+stands for an assumed number of them.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from wflint.expressions.environment import Environment
+from wflint.expressions.values import UNDEFINED, Value
+from wflint.quantity import Quantity
+from wflint.workflow.model import Node
+
+Items = list[Value]
+_MOST_PENDING = 20  # evaluating a longer chain of waiting items would nest too deeply
+
+
+class Item:
+    """Its JSON is worked out when something reads it, which for most items is never."""
+
+    __slots__ = ("_json", "_make", "_pending", "node", "parents")
+
+    def __init__(
+        self,
+        node: str,
+        parents: Sequence["Item"],
+        json: Value = None,
+        make: Callable[[], Value] | None = None,
+    ) -> None:
+        """With neither `json` nor `make`, the item is its first parent passed on."""
+        self.node = node
+        self.parents = parents
+        self._json: Value = parents[0]._json if json is None and make is None else json
+        self._make = make
+        self._pending: int = parents[0]._pending + 1 if self._json is None and parents else 0
+        if self._pending > _MOST_PENDING:
+            self._settle()
+
+    @property
+    def json(self) -> Value:
+        if self._json is None:
+            self._settle()
+        return self._json
+
+    @property
+    def identity(self) -> int:
+        """The same for items that are known to hold the same JSON."""
+        item = self
+        while item._json is None and item._make is None:
+            item = item.parents[0]
+        return id(item if item._json is None else item._json)
+
+    def _settle(self) -> None:
+        json = self._make() if self._make else self.parents[0].json
+        self._json, self._make, self._pending = {} if json is None else json, None, 0
+
+    def ancestor(self, node: str) -> "Item | None":
+        """The nearest item of that node from which this one descends."""
+        todo, seen = [self], set()
+        while todo:
+            item = todo.pop()
+            if item.node == node:
+                return item
+            if item not in seen:
+                seen.add(item)
+                todo += reversed(item.parents)
+        return None
+
+
+class Scope(Environment, Protocol):
+    """One item of one run of a node."""
+
+    node: Node
+
+    def get(self, *path: str | int, default: Value = UNDEFINED) -> Value:
+        """A parameter of the node, evaluated."""
+
+    def evaluate(self, written: Value) -> Value: ...
+
+    def elements(self, value: Value) -> list[Value]: ...
+
+    def assume(self, key: str, default: Quantity | None = None) -> Quantity: ...
+
+    def is_set(self, key: str) -> bool:
+        """Whether config or calibration gives this very node the assumption."""
+
+    def unknown(self, sized_by: str) -> Value:
+        """An item that this node gets from outside."""
+
+    def at(self, item: Item, index: Value) -> "Scope":
+        """The same run, at another item."""
+
+
+class Each(NamedTuple):
+    """One item out for each item in; with no `json`, the same item."""
+
+    json: Callable[[Scope], Value] | None = None
+    assumed: bool = False  # wflint does not know the node, and takes it to do so
+
+
+class Expand(NamedTuple):
+    """Any number of items for each item in."""
+
+    jsons: Callable[[Scope], list[Value]]
+
+
+class Route(NamedTuple):
+    """Each item leaves by the first output whose test holds; None is a test decided at run time."""
+
+    tests: Callable[[Scope], list[tuple[int | None, bool | None]]]  # output (None drops the item), verdict
+    outputs: int
+    overlapping: bool = False  # it leaves by every such output
+
+
+class Whole(NamedTuple):
+    """Works on all items of a run at once: from those of each input to those of each output."""
+
+    outputs: Callable[[Scope, Sequence[Items]], Sequence[Items]]
+    inputs: int = 1
+    needs_all_inputs: bool = False
+    appends: bool = False  # it only puts its inputs one after the other
+    own_errors: bool = False  # a result with a second output says which items fail
+
+
+Effect = Each | Expand | Route | Whole

@@ -1,0 +1,137 @@
+"""From a request to the tokens that the provider bills."""
+
+import re
+from collections.abc import Callable
+from math import inf
+from typing import NamedTuple
+
+from wflint.assumptions import ASSUMPTIONS
+from wflint.expressions.values import known_text
+from wflint.nodes.calls import Prompt, Request
+from wflint.nodes.sizing import Sizer
+from wflint.pricing.model import Model
+from wflint.quantity import ONE, ZERO, Quantity, derive, total
+from wflint.tokens import billing
+
+Assume = Callable[[str, Quantity | None], Quantity]
+
+_TOKENS_PER_WORD = 1.35
+_LABEL = Quantity(1, 5, 20)
+_ARTICLE = Quantity(1, 1200, 4000)
+_SHORTEST_STATED = 40  # words; a smaller number is usually about one part, such as a title
+_STATED_WORDS = re.compile(r"(\d[\d,]{1,5})\+?[ -]$")
+_ASKS_FOR_LABEL = (
+    r"(?:answer|respond|reply|return|output)\b[^.\n]{0,30}\b(?:(?:one|single) word|yes or no|true or false)\b"
+)
+_ASKS_FOR_ARTICLE = r"(?:write|draft|generate|create)\b[^.\n]{0,50}\b(?:article|blog post|essay|newsletter)\b"
+_EFFORTS = {"none": 0, "minimal": 0.1, "low": 0.4, "high": 3, "xhigh": 6, "max": 6}  # against medium
+
+
+class Conversation(NamedTuple):
+    turns: Quantity = ONE
+    context: Quantity = ZERO  # more tokens in every turn
+    growth: Quantity = ZERO  # more tokens than in the turn before
+
+
+def measure_prompt(request: Request, sizer: Sizer, runtime: Quantity | None) -> tuple[Prompt, Quantity]:
+    """The prompt and its size. `runtime`, when set, replaces the assumed run-time text."""
+    fixed = system = 0.0
+    parts = []
+    for message in request.messages:
+        size = sizer.measure(message.content)
+        fixed += size.fixed + message.added
+        system += size.fixed if message.role == "system" else 0
+        if size.runtime.high:
+            parts.append(size.runtime)
+    whole = (total(parts) if runtime is None else runtime).shifted(fixed)
+    return Prompt(system, whole.expected, request.tool_json_tokens, fixed), whole
+
+
+def input_tokens(
+    request: Request, model: Model | None, text: Quantity, conversation: Conversation
+) -> tuple[Quantity, Quantity]:
+    """The mean and the longest input of a conversation's calls."""
+    turns, context, growth = conversation
+    first = text.plus(context)
+    ratio = billing.ratio(model)
+    if ratio != (1, 1, 1):
+        first, growth = first.times(Quantity(*ratio)), growth.times(Quantity(*ratio))
+    framing = billing.framing(model, len(request.messages)) if request.kind == "text" else 0
+    first = first.plus(request.hidden_input).shifted(framing + billing.tool_tokens(model, request.tools))
+    # Embedding requests hold many texts, each with a window of its own.
+    window = model.context_tokens if model and request.kind == "text" else None
+    room = max(window or inf, first.low * ratio[1] / ratio[0])
+    if turns.high <= 1 or not growth.high:
+        first = first.at_most(room)
+        return first, first
+    means, lasts = zip(*(_growing(first[at], growth[at], turns[at], room) for at in (0, 1, 2)), strict=True)
+    return derive(*means, first, growth), Quantity(*lasts)
+
+
+def _growing(first: float, growth: float, turns: float, room: float) -> tuple[float, float]:
+    """The mean and the last of a series that rises by `growth` until it fills `room`."""
+    if turns <= 1 or not growth or first >= room:
+        return min(first, room), min(first, room)
+    if turns == inf or growth == inf:
+        return room, room
+    rising = turns if room == inf else min(turns, (room - first) // growth + 1)
+    last = first + growth * (rising - 1)
+    if rising == turns:
+        return (first + last) / 2, last
+    return (rising * (first + last) / 2 + (turns - rising) * room) / turns, room
+
+
+def output_tokens(
+    request: Request, model: Model | None, turns: Quantity, assume: Assume
+) -> tuple[Quantity, Quantity]:
+    """The mean output of a conversation's calls, and the visible answer."""
+    if request.kind != "text" and request.answer is None:
+        return ZERO, ZERO
+    answer = assume("answer-tokens", request.answer or _length_asked_for(request))
+    if request.kind != "text":
+        return answer, answer
+    limit = request.cap or (model and (model.max_output_tokens or model.context_tokens))
+    if limit and model and model.context_tokens:
+        limit = min(limit, model.context_tokens)
+    reasoning = _reasoning(request, model, assume)
+    if not limit:  # nothing but the assumptions says how long it can get
+        limit = answer.high + (reasoning.high if reasoning.high < inf else 4 * reasoning.expected)
+    answer = answer.up_to(limit)
+    output = answer
+    if turns.expected > 1:
+        asking = assume("tool-call-tokens", None)
+        mean = (answer.expected + (turns.expected - 1) * asking.expected) / turns.expected
+        output = derive(min(answer.low, mean), mean, limit, answer, asking)
+    return output.plus(reasoning).up_to(limit).scaled(request.answers), answer
+
+
+def _reasoning(request: Request, model: Model | None, assume: Assume) -> Quantity:
+    effort = _EFFORTS.get(request.effort or "", 1)
+    thinks = request.thinking
+    if thinks is None:
+        thinks = model is not None and (model.thinks_by_default or (model.can_think and bool(request.effort)))
+    if not thinks or not effort or request.thinking_budget == 0:
+        return ZERO
+    usual = None if effort == 1 else Quantity(0, ASSUMPTIONS["reasoning-tokens"].expected * effort, inf)
+    budget = request.thinking_budget
+    return assume("reasoning-tokens", usual).at_most(budget if budget and budget > 0 else inf)
+
+
+def _length_asked_for(request: Request) -> Quantity | None:
+    text = "\n".join([known_text(message.content) for message in request.messages]).lower()
+    lengths = [
+        int(stated[1].replace(",", ""))
+        for before in text.split("word")[:-1]
+        if (stated := _STATED_WORDS.search(before[-9:]))
+    ]
+    if lengths and max(lengths) >= _SHORTEST_STATED:
+        tokens = round(max(lengths) * _TOKENS_PER_WORD)
+        return Quantity(1, tokens, 2 * tokens)
+    if _mentions(text, _ASKS_FOR_ARTICLE, "article", "blog post", "essay", "newsletter"):
+        return _ARTICLE
+    labels = ("one word", "single word", "yes or no", "true or false")
+    return _LABEL if "json" not in text and _mentions(text, _ASKS_FOR_LABEL, *labels) else None
+
+
+def _mentions(text: str, pattern: str, *phrases: str) -> bool:
+    return any(phrase in text for phrase in phrases) and re.search(pattern, text) is not None
