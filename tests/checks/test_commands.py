@@ -16,11 +16,12 @@ HOOKS = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
 
 
 def test_the_text_report(folder):
-    Flow(ask(max_tokens=40_000), ask("Next")).write(folder / "a.json")
+    lines = Flow(ask(max_tokens=40_000), ask("Next")).write(folder / "a.json").read_text().splitlines()
+    column = lines[17 - 1].index("40000") + 1
     result = wflint("check")
     assert result.exit_code == 1
     assert result.stdout == (
-        'a.json:17:163: error output-cap-over-limit: "Ask" allows 40,000 output tokens, '
+        f'a.json:17:{column}: error output-cap-over-limit: "Ask" allows 40,000 output tokens, '
         "above the 32,768 of gpt-4.1-mini\n"
         "  help: set the cap to at most 32,768\n"
         "\n"

@@ -8,7 +8,7 @@ from wflint.checks.findings import Hit
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.expressions.values import ABSTRACT, REST, UNDEFINED, Value
-from wflint.nodes.calls import Place
+from wflint.nodes.calls import Place, Request
 from wflint.pricing.names import MAKERS
 from wflint.pricing.requirements import UNKNOWN, Refusal, refusals
 from wflint.tokens.billing import ratio
@@ -59,10 +59,7 @@ def refused(step: Step) -> list[Refusal]:
         return []
     if not (request.fields or request.tools or request.api == "anthropic"):
         return []
-    # `fields` repeats the members of Gemini's `generationConfig` at its top, where they are not sent.
-    group = request.fields.get("generationConfig") or request.fields.get("generation_config")
-    members = group if isinstance(group, dict) else ()
-    body = _as_sent({key: value for key, value in request.fields.items() if key not in members})
+    body = _as_sent(_nested(request))
     if request.tools:
         body["tools"] = list(request.tools)
     found = refusals(request.model.provider, request.api, step.model, body)
@@ -70,6 +67,20 @@ def refused(step: Step) -> list[Refusal]:
     return [
         r for r in found if r.parameter.partition(".")[0] in body or not (request.cap or request.cap_unknown)
     ]
+
+
+def _writes_body(request: Request) -> bool:
+    """Whether the user wrote the body, and not a node from its options."""
+    return "httprequest" in request.node.kind.lower()
+
+
+def _nested(request: Request) -> dict[str, Value]:
+    """`fields` holds the members of Gemini's `generationConfig` at its top, where they are not sent."""
+    fields = request.fields
+    if request.api == "gemini" and not _writes_body(request):
+        return {"generationConfig": dict(fields)}
+    group = fields.get("generationConfig") or fields.get("generation_config")
+    return {key: value for key, value in fields.items() if not (isinstance(group, dict) and key in group)}
 
 
 def _as_sent(value: Value, depth: int = 0) -> Any:
@@ -84,11 +95,14 @@ def refusal_hit(step: Step, refusal: Refusal) -> Hit:
     request, path = step.request, refusal.parameter.split(".")
     place = request.field_places.get(path[0]) or Place(request.model.place.node)
     hearsay = "" if refusal.confirmed else "reportedly "
+    remedy = refusal.remedy
+    if refusal.rename_to and not _writes_body(request):
+        remedy = f"remove the cap, or use a node or version that sends {refusal.rename_to}"
     return Hit(
         place,
         f'the request of "{place.node.name}" to {step.model_name or step.provider} {hearsay}fails: '
         f"{refusal.parameter} {refusal.reason}",
-        f"{refusal.remedy} (source: {refusal.source})",
+        f"{remedy} (source: {refusal.source})",
         step,
         quote=path[-1],
         detail=refusal.parameter,
