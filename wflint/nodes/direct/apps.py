@@ -108,12 +108,6 @@ def with_options(
     return with_fields_read(context, request._replace(fields=fields, field_places=places))
 
 
-def grouped(request: Request, group: str) -> Request:
-    """For an API that takes its settings in one object. Their places get dotted names."""
-    places = {f"{group}.{field}": place for field, place in request.field_places.items()}
-    return request._replace(fields={group: dict(request.fields)}, field_places=places)
-
-
 def with_files(context: Context, request: Request, medium: media.Medium, key: str) -> Request:
     """With the files that a parameter lists, separated by commas."""
     listed = known_text(context.get(request.node, key))

@@ -31,7 +31,7 @@ def _message(context: Context, node: Node) -> Value:
         added["thinkingConfig"] = {"thinkingBudget": budget}
     request = Request(node, model, api="gemini", messages=messages)
     options = {**_OPTIONS, "thinkingBudget": "thinkingConfig"}
-    request = apps.grouped(apps.with_options(context, request, options, nested=added), "generationConfig")
+    request = apps.with_options(context, request, options, nested=added)
     if node.version >= 1.1 and apps.is_on(context, node, "builtInTools", "googleSearch"):
         request = searching(context, request)
     request = media.as_its_model_says(context, apps.needing_prompt(request, "messages", "values"))
@@ -41,7 +41,6 @@ def _message(context: Context, node: Node) -> Value:
 def _analyze(context: Context, node: Node) -> Value:
     request = _about_files(context, node, apps.question(context, node))
     request = apps.with_options(context, request, {"maxOutputTokens": "maxOutputTokens"})
-    request = apps.grouped(request, "generationConfig")
     return _reply(context, node, context.send(media.as_its_model_says(context, request)))
 
 

@@ -120,7 +120,7 @@ def _alibaba_reply(call: Call) -> Value:
 
 def _alibaba_message(context: Context, node: Node) -> Value:
     request = _chat(context, node, _alibaba_model(context, node, "qwen3.5-flash"), "messageValues")
-    request = apps.grouped(apps.with_options(context, request._replace(api="other"), _OPTIONS), "parameters")
+    request = apps.with_options(context, request._replace(api="other"), _OPTIONS)
     if apps.is_on(context, node, "options", "enableSearch"):
         request = searching(context, request)
     return _content(context, apps.talk(context, request, 1), _alibaba_reply)
@@ -130,7 +130,7 @@ def _alibaba_analyze(context: Context, node: Node) -> Value:
     model = _alibaba_model(context, node, "qwen3-vl-flash")
     request = _about_images(context, node, model, apps.files_key(node, "imageUrl"), "question")
     request = apps.with_options(context, request._replace(api="other"), _OPTIONS, group="visionOptions")
-    return _content(context, context.send(apps.grouped(request, "parameters")), _alibaba_reply)
+    return _content(context, context.send(request), _alibaba_reply)
 
 
 def _alibaba_draw(context: Context, node: Node) -> Value:
