@@ -112,6 +112,20 @@ def test_a_deleted_sub_workflow_is_no_saving():
     assert result.stdout.splitlines()[-1].startswith("1 workflow of unknown cost, 1 removed;")
 
 
+def test_exporting_a_missing_sub_workflow_is_no_rise_in_percent():
+    commit({"caller.json": caller()})
+    put({"sub.json": helper()})
+    assert verdicts("HEAD") == {"sub.json": "added", "caller.json": "priced"}
+    assert run("diff", "HEAD", "--max-increase-percent", "0").exit_code == 0
+
+
+def test_a_rename_must_not_drop_a_budget():
+    commit({"a.json": desk(), "wflint.toml": "[workflows.Desk]\nmax-usd-per-day = 1"})
+    put({"a.json": desk(name="Counter")})
+    result = run("diff", "HEAD")
+    assert (result.exit_code, "matches no workflow" in result.stderr) == (2, True)
+
+
 def test_an_unknown_model_is_an_error_on_the_new_side_only():
     commit({"a.json": desk()})
     commit({"a.json": desk("gpt-9")})

@@ -230,6 +230,8 @@ def test_a_step_without_a_price_blocks_only_when_it_does_more():
     assert broken(flow("gpt-4.1-mini"), flow("gpt-4.1"), percent=399)
     often = node("Hourly", "scheduleTrigger", 1.2, rule={"interval": [{"field": "minutes"}]})
     assert only(flow("gpt-4.1"), flow("gpt-4.1-nano", often)).movement.verdict == "unknown"
+    busier = only(flow("gpt-4.1"), flow("gpt-4.1", often), dollars=1e9)
+    assert (busier.movement.verdict, len(busier.breaches)) == ("dearer", 1)
 
 
 def test_gaining_a_price_is_neither_a_rise_in_percent_nor_free():

@@ -4,6 +4,7 @@ from math import isclose
 
 from wflint.diff.profile import Profile, Run, StepProfile
 from wflint.diff.shapes import Names, Paired, new_names, paired, paired_workflows, same_but_for_names
+from wflint.quantity import Quantity
 
 
 def differs(before: float, after: float) -> bool:
@@ -11,8 +12,13 @@ def differs(before: float, after: float) -> bool:
     return not isclose(before, after, rel_tol=1e-9, abs_tol=1e-12)
 
 
-def rose(before: float, after: float) -> bool:
-    return after > before and differs(before, after)
+def unequal(before: Quantity, after: Quantity) -> bool:
+    return differs(before.expected, after.expected) or differs(before.high, after.high)
+
+
+def grew(before: Quantity, after: Quantity) -> bool:
+    bounds = (before.expected, after.expected), (before.high, after.high)
+    return any(now > was and differs(was, now) for was, now in bounds)
 
 
 class Alignment:

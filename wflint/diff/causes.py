@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wflint.diff.alignment import Alignment, differs, rose
+from wflint.diff.alignment import Alignment, differs, grew, unequal
 from wflint.diff.dials import MEANINGS
 from wflint.diff.profile import Profile, Run, StepProfile
 from wflint.quantity import Assumed, Quantity
 from wflint.wording import counted, number, usd
 from wflint.workflow.model import Location
 
+_EFFECTS = ("calls", "tokens", "price")  # listed after the causes that they follow from
 _SOURCES = {"config": "config", "calibration": "calibration", "pinned": "pinned data", "default": "default"}
 
 
@@ -23,7 +24,7 @@ class Change(NamedTuple):
 
 def changes(aligned: Alignment) -> list[Change]:
     of_steps = [_step_changes(old, new) for old, new in aligned.steps.pairs]
-    moved = [(old, new) for old, new in aligned.steps.pairs if _use_differs(old, new)]
+    moved = any(any(map(unequal, old.use, new.use)) for old, new in aligned.steps.pairs)
     settings = list(_assumptions(aligned))
     dials = list(_dials(aligned)) if moved else []
     found = [*_triggers(aligned), *settings, *dials]
@@ -36,7 +37,7 @@ def changes(aligned: Alignment) -> list[Change]:
     # A tool's name is part of the prompt, so renaming one moves a count by a token or two.
     if not any(change.kind in ("setting", "schedule", "model") for change in found) and aligned.only_renamed:
         return []
-    return list(dict.fromkeys(found or _paths(aligned)))
+    return sorted(dict.fromkeys(found or _paths(aligned)), key=lambda change: change.kind in _EFFECTS)
 
 
 def whole_workflow(profile: Profile, what: str) -> list[Change]:
@@ -76,7 +77,7 @@ def _step_changes(old: StepProfile, new: StepProfile) -> list[Change]:
     def note(kind: str, cause: str, dearer: bool, node: str = new.node) -> None:
         found.append(Change(node, kind, cause, dearer, new.places.get(kind, new.places[""])))
 
-    costs_more = not new.usd or (old.usd is not None and _grew(old.usd, new.usd))
+    costs_more = not new.usd or (old.usd is not None and grew(old.usd, new.usd))
     rates = f" (per million tokens: {_rates(old)} → {_rates(new)})" if old.rates != new.rates else ""
     if old.model != new.model:
         note("model", f"{'fallback ' * new.fallback}model {_model(old)} → {_model(new)}{rates}", costs_more)
@@ -100,29 +101,21 @@ def _step_changes(old: StepProfile, new: StepProfile) -> list[Change]:
     if old.tries != new.tries:
         cause = f"retries on failure: up to {old.tries} → {counted(new.tries, 'try', 'tries')}"
         note("retries", cause, new.tries > old.tries, new.root)
-    if old.items and new.items and _unequal(old.items, new.items):
-        note("items", f"items a run {_both(old.items, new.items)}", _grew(old.items, new.items), new.root)
+    if old.items and new.items and unequal(old.items, new.items):
+        note("items", f"items a run {_both(old.items, new.items)}", grew(old.items, new.items), new.root)
     return found
-
-
-def _use_differs(old: StepProfile, new: StepProfile) -> bool:
-    return any(map(_unequal, _use(old), _use(new)))
-
-
-def _use(step: StepProfile) -> tuple[Quantity, Quantity, Quantity]:
-    return step.calls, step.input_tokens, step.output_tokens
 
 
 def _effects(old: StepProfile, new: StepProfile) -> Iterator[Change]:
     """For a step whose cause lies elsewhere in the graph: the first of its figures that moved."""
     units = (("calls", "calls"), ("tokens", "input tokens"), ("tokens", "output tokens"))
-    for (kind, words), was, now in zip(units, _use(old), _use(new), strict=True):
-        if _unequal(was, now):
-            yield Change(new.node, kind, f"{words} a run {_both(was, now)}", _grew(was, now), new.places[""])
+    for (kind, words), was, now in zip(units, old.use, new.use, strict=True):
+        if unequal(was, now):
+            yield Change(new.node, kind, f"{words} a run {_both(was, now)}", grew(was, now), new.places[""])
             return
-    if old.usd and new.usd and _unequal(old.usd, new.usd):
+    if old.usd and new.usd and unequal(old.usd, new.usd):
         cause = f"its options change its price: {usd(old.usd.expected)} → {usd(new.usd.expected)} a run"
-        yield Change(new.node, "price", cause, _grew(old.usd, new.usd), new.places[""])
+        yield Change(new.node, "price", cause, grew(old.usd, new.usd), new.places[""])
     elif bool(old.usd) != bool(new.usd):
         cause = "it now has a price" if new.usd else "its price is no longer known"
         yield Change(new.node, "price", cause, not new.usd, new.places[""])
@@ -131,19 +124,19 @@ def _effects(old: StepProfile, new: StepProfile) -> Iterator[Change]:
 def _paths(aligned: Alignment) -> Iterator[Change]:
     """Each step is as it was, but they combine in another way."""
     for old, new in aligned.runs.pairs:
-        if _unequal(old.usd, new.usd):
+        if unequal(old.usd, new.usd):
             cause = f"other steps run together: worst case {usd(old.usd.high)} → {usd(new.usd.high)} a run"
-            yield Change(new.node, "calls", cause, _grew(old.usd, new.usd), new.location)
+            yield Change(new.node, "calls", cause, grew(old.usd, new.usd), new.location)
 
 
 def _triggers(aligned: Alignment) -> Iterator[Change]:
     for old, new in aligned.runs.pairs:
         was, now = old.per_day, new.per_day
-        if _unequal(was, now) if was and now else was != now:
+        if unequal(was, now) if was and now else was != now:
             source = new.source or old.source
             what = f"runs-per-day in {source}:" if source else "schedule"
             runs = _both(was, now) if was and now else f"{_traffic(old)} → {_traffic(new)}"
-            dearer = not now or (was is not None and _grew(was, now))
+            dearer = not now or (was is not None and grew(was, now))
             yield Change(new.node, "schedule", f"{what} {runs} runs a day", dearer, new.location)
         elif old.polls_per_day and new.polls_per_day and differs(old.polls_per_day, new.polls_per_day):
             cause = f"polling schedule {_from_to(old.polls_per_day, new.polls_per_day)} times a day"
@@ -192,18 +185,10 @@ def _assumptions(aligned: Alignment) -> Iterator[Change]:
         if was is None or new.key == "runs-per-day" or was.source == new.source == "default":
             continue
         amounts = Quantity(0, was.value, was.high), Quantity(0, new.value, new.high)
-        if _unequal(*amounts):
+        if unequal(*amounts):
             sources = " → ".join(dict.fromkeys(_SOURCES[each.source] for each in (was, new)))
             cause = f"assumed {new.key} {_both(*amounts)} ({sources})"
-            yield Change(new.node, "setting", cause, _grew(*amounts))
-
-
-def _unequal(before: Quantity, after: Quantity) -> bool:
-    return differs(before.expected, after.expected) or differs(before.high, after.high)
-
-
-def _grew(before: Quantity, after: Quantity) -> bool:
-    return rose(before.expected, after.expected) or rose(before.high, after.high)
+            yield Change(new.node, "setting", cause, grew(*amounts))
 
 
 def _from_to(before: float, after: float) -> str:

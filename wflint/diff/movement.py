@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Literal, NamedTuple
 
-from wflint.diff.alignment import Alignment, differs, rose
+from wflint.diff.alignment import Alignment, differs, grew
 from wflint.diff.causes import Change
 from wflint.diff.profile import Profile, StepProfile
 from wflint.quantity import ZERO, Quantity, total
@@ -76,12 +76,16 @@ def moved(aligned: Alignment, changes: Sequence[Change]) -> Movement:
     for old, new in aligned.runs.pairs:
         if not new.per_day and new.usd != after.usd_per_run:
             figures += [figure._replace(trigger=new.node) for figure in _figures(old.usd, new.usd)]
-    if unknown := next(_unknowns(aligned), None):
+    if unknown := next(_newly_unknown(aligned), None):
         return Movement("unknown", figures, unknown)
     if any(figure.after == inf > figure.before for figure in figures):
         return Movement("unbounded", figures, after.endless or "its traffic has no upper bound")
+    down = any(figure.percent < 0 for figure in figures)
+    if unknown := next(_unpriced_growth(aligned), None):
+        return Movement("unknown" if down else "dearer", figures, unknown)
     absolute = _in_dollars(figures, after)
-    if any(new.usd and not old.usd for old, new in aligned.steps.pairs):
+    replaced = aligned.steps.added and any(not old.usd for old in aligned.steps.removed)
+    if replaced or any(new.usd and not old.usd for old, new in aligned.steps.pairs):
         return Movement("priced", figures, "", (), absolute)
     day_was_open = any(run.lacks_traffic for run in aligned.runs.removed)
     relative = [figure for figure in figures if figure.period == "run" or not day_was_open]
@@ -89,7 +93,6 @@ def moved(aligned: Alignment, changes: Sequence[Change]) -> Movement:
         change.dearer and change.kind in ("cap", "iterations", "retries") for change in changes
     )
     up = open_ended or any(figure.percent > 0 for figure in figures)
-    down = any(figure.percent < 0 for figure in figures)
     verdict: Verdict = "mixed" if up and down else "dearer" if up else "cheaper" if down else "same"
     return Movement(verdict, figures, "", relative, absolute, open_ended)
 
@@ -116,36 +119,38 @@ def _no_price(step: StepProfile) -> str:
     return f'"{step.node}" has no price'
 
 
-def _unknowns(aligned: Alignment) -> Iterator[str]:
-    """What has become unknown. A step that had no price and does no more than before hides no increase."""
+def _newly_unknown(aligned: Alignment) -> Iterator[str]:
     yield from (_no_price(step) for step in aligned.steps.added if not step.usd)
     for old, new in aligned.steps.pairs:
         if not new.usd and (old.usd or old.model != new.model):
             yield _no_price(new)
-        elif not new.usd and _does_more(old, new):
-            yield f"{_no_price(new)}, and does more than before"
     before, after = aligned.before, aligned.after
     was_known = any(run.per_day for run in before.runs) and not before.lacks_traffic
-    lost = {new.node for old, new in aligned.runs.pairs if old.per_day and not new.per_day}
     replaced = any(run.per_day for run in aligned.runs.removed)
+    lost = {new.node for old, new in aligned.runs.pairs if old.per_day and not new.per_day}
     for run in after.runs:
-        is_new = run in aligned.runs.added
-        if run.node in lost or (run.lacks_traffic and (was_known or (replaced and is_new))):
+        if run.node in lost or (
+            run.lacks_traffic and (was_known or (replaced and run in aligned.runs.added))
+        ):
             yield f'the traffic of "{run.node}" is not known'
-        elif not run.priced and run.per_day and is_new:
-            yield f'"{run.node}" starts a step with no price'
-    for was, now in aligned.runs.pairs:
-        if not now.priced and was.per_day and now.per_day and rose(was.per_day.high, now.per_day.high):
-            yield f'"{now.node}" starts a step with no price more often'
+
+
+def _unpriced_growth(aligned: Alignment) -> Iterator[str]:
+    """A step that had no price hides no increase, as long as it does no more than before."""
+    for old, new in aligned.steps.pairs:
+        if not new.usd and _does_more(old, new):
+            yield f"{_no_price(new)}, and does more than before"
+    busier = [run for run in aligned.runs.added if run.per_day]
+    busier += [
+        now
+        for was, now in aligned.runs.pairs
+        if was.per_day and now.per_day and grew(was.per_day, now.per_day)
+    ]
+    yield from (f'"{run.node}" starts a step with no price more often' for run in busier if not run.priced)
 
 
 def _does_more(old: StepProfile, new: StepProfile) -> bool:
-    uses = (
-        (old.calls, new.calls),
-        (old.input_tokens, new.input_tokens),
-        (old.output_tokens, new.output_tokens),
-    )
-    return any(rose(was.expected, now.expected) or rose(was.high, now.high) for was, now in uses)
+    return any(map(grew, old.use, new.use))
 
 
 def breaches(name: str, movement: Movement, percent: float | None, dollars: float | None) -> Iterator[Breach]:

@@ -1,6 +1,7 @@
 """What a comparison needs of one estimate. It is small, as it may cross from another process."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from wflint.analysis.results import Estimate, PriceGap, Step, Trigger
@@ -35,6 +36,10 @@ class StepProfile(NamedTuple):
     usd: Quantity | None
     gap: PriceGap | None
     places: Mapping[str, Location]  # by the kind of change; "" is the node itself
+
+    @property
+    def use(self) -> tuple[Quantity, Quantity, Quantity]:
+        return self.calls, self.input_tokens, self.output_tokens
 
 
 class Run(NamedTuple):
@@ -89,7 +94,7 @@ def profile_of(estimate: Estimate, findings: Sequence[Finding], entry: dict[str,
     workflows = {w.key: w for w in (own, *called, *(step.workflow for step in estimate.steps))}
     parts = {key: part for part, key in enumerate(workflows)}
     steps = [step for step in estimate.steps if not step.idle]
-    bounded = estimate.priced_usd_per_run.high < float("inf")
+    bounded = estimate.priced_usd_per_run.high < inf
     priced_only = estimate._replace(steps=[step for step in steps if step.usd])
     return Profile(
         label(own),

@@ -19,7 +19,7 @@ from wflint.edge.prices import load_catalog
 from wflint.edge.project import Project
 from wflint.edge.reading import File, read
 from wflint.edge.scanning import Scan
-from wflint.edge.sides import LONE, Side, Sides
+from wflint.edge.sides import LONE, WORKING_TREE, Side, Sides
 from wflint.errors import Problem
 from wflint.reports.diff import cause_text
 from wflint.reports.estimate_json import entry
@@ -55,7 +55,9 @@ def diff(
             for key, file in sorted(side.files.items())
             if key in keys
         ]
-        named, config = Scan(files, [], list(side.errors)), sides.config._replace(path=None)
+        named = Scan(files, [], list(side.errors))
+        # With its path, the config's tables must match something: a rename must not drop a budget.
+        config = sides.config if side.label == WORKING_TREE else sides.config._replace(path=None)
         return Project(config, side.settings, catalog, today, named, partial(_whole, side), jobs=jobs)
 
     old_project = opened(before)

@@ -50,7 +50,7 @@ def headline(result: DiffResult) -> str:
     parts = [
         f"{counted(n, 'workflow') if not i else f'{n:,}'} {words}" for i, (n, words) in enumerate(counts)
     ]
-    sentence = ", ".join(parts) + _daily(result) if parts else "No change in cost"
+    sentence = ", ".join(parts) + _sum(result) if parts else "No change in cost"
     if result.errors and not parts:
         sentence = "Not everything could be compared"
     elif result.errors:
@@ -62,7 +62,7 @@ def headline(result: DiffResult) -> str:
     return sentence + "."
 
 
-def _daily(result: DiffResult) -> str:
+def _sum(result: DiffResult) -> str:
     """The sum is left out where something unknown could outweigh it."""
     moved = [each for each in result.workflows if each.changes]
     if result.errors or any(each.movement.obstacle or each.movement.verdict == "priced" for each in moved):
@@ -70,6 +70,8 @@ def _daily(result: DiffResult) -> str:
     days = [f for each in moved for f in each.movement.figures if f.period == "day" and not f.worst]
     rise = round(sum(figure.after - figure.before for figure in days), 8)
     partial = any(side.lacks_traffic for each in moved for side in (each.before, each.after) if side)
+    if len(moved) == 1 and not days and (run := rows(moved[0])[0].change):
+        return f": {run} a run"
     if not rise or (partial and rise < 0):
         return ""
     return f": {signed(rise)} a day" + (" where traffic is known" if partial else "")
@@ -87,7 +89,8 @@ def rows(comparison: Comparison) -> list[Row]:
         for worst in (False, True):
             before = _amount(comparison.before, period, worst, partly=True)
             after = _amount(comparison.after, period, worst, partly=not unknown)
-            change = "" if "unknown" in (before, after) else _change(figures.get((period, worst)), comparison)
+            figure = None if "unknown" in (before, after) else figures.get((period, worst))
+            change = _change(figure, comparison, whole="+" not in before + after)
             found.append(Row(period, worst, before, after, change))
     return found
 
@@ -105,13 +108,13 @@ def _amount(profile: Profile | None, period: str, worst: bool, partly: bool) -> 
     return f"{usd(value)}+" if partly and value else "unknown"
 
 
-def _change(figure: Figure | None, comparison: Comparison) -> str:
+def _change(figure: Figure | None, comparison: Comparison, whole: bool) -> str:
     if not figure or not figure.percent or inf in (figure.before, figure.after):
         return ""
     if comparison.movement.obstacle and figure.percent < 0:
         return ""
     amount = signed(figure.after - figure.before)
-    if not figure.before or not figure.after or comparison.movement.verdict == "priced":
+    if not figure.before or not figure.after or not whole:
         return amount
     return f"{amount} ({'+' * (figure.percent > 0)}{number(figure.percent)}%)"
 
