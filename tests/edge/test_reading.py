@@ -84,9 +84,9 @@ def test_limits(tmp_path, monkeypatch):
         sparse.truncate(reading.MOST_BYTES + 1)
     with pytest.raises(InputError, match="limit of 200 MB"):
         read_path(tmp_path / "huge.json")
-    monkeypatch.setattr(reading, "MOST_VALUES", 10)
+    monkeypatch.setattr(reading, "MOST_CONTAINERS", 5)
     assert parse_json(b'["long text is one value"]')
-    with pytest.raises(InputError, match="limit of 10 JSON values"):
+    with pytest.raises(InputError, match="limit of 5 objects and lists"):
         parse_json(b"[[],[],[],[],[],[]]")
 
 

@@ -32,12 +32,18 @@ def levers(estimate: Estimate, analyzer: Analyzer, count: int = 2) -> list[Lever
                     resting[assumed] = resting.get(assumed, 0) + step.usd.expected
     # One config line sets all the uses of a key at a node.
     by_line: dict[tuple[str, str, str | None], Assumed] = {}
-    for assumed in sorted(resting, key=resting.__getitem__, reverse=True):
+    for assumed in sorted(resting, key=lambda assumed: (_is_firm(assumed), -resting[assumed])):
         by_line.setdefault((assumed.key, assumed.workflow, assumed.node), assumed)
     now = estimate.priced_usd_per_run.expected
     tried = [_doubled(assumed, estimate, analyzer) for assumed in list(by_line.values())[:_MOST_TRIED]]
     moving = [lever for lever in tried if abs(lever.usd_per_run - now) > now / 200]
-    return sorted(moving, key=lambda lever: -round(abs(lever.usd_per_run - now) / now, 6))[:count]
+    moving.sort(key=lambda lever: (_is_firm(lever.assumed), -round(abs(lever.usd_per_run / now - 1), 6)))
+    return moving[:count]
+
+
+def _is_firm(assumed: Assumed) -> bool:
+    """Such as one item out for each item in: doubling it would double the cost, but it is seldom wrong."""
+    return assumed.high <= assumed.value
 
 
 def _doubled(assumed: Assumed, estimate: Estimate, analyzer: Analyzer) -> Lever:

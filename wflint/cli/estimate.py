@@ -1,8 +1,10 @@
 """`wflint estimate`: steps, tokens and cost per run, day and month."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from shutil import get_terminal_size
 
 import click
 
@@ -87,9 +89,14 @@ def command(
 
         emit(of_estimates(workflows), output)
     else:
-        emit(report(workflows, whole, everything or explain), output)
+        emit(report(workflows, whole, everything or explain, _columns(output)), output)
     report_errors([*broken, *unusable])
     raise SystemExit(2 if unusable else 1 if broken else 0)
+
+
+def _columns(output: Path | None) -> int:
+    on_terminal = output is None and sys.stdout.isatty()
+    return min(120, get_terminal_size().columns) if on_terminal else 100
 
 
 def _estimated(

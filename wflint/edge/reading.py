@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 from wflint.errors import InputError
 
 MOST_BYTES = 200_000_000
-MOST_VALUES = 20_000_000  # parsed, each takes up to a hundred bytes
+MOST_CONTAINERS = 7_000_000  # parsed, an object takes about 200 bytes
 
 _TOO_LARGE = f"larger than the limit of {MOST_BYTES // 10**6} MB"
 _CONFLICT = r"(?m)^(<{7} |={7}\r?$|>{7} )"
@@ -57,8 +57,8 @@ def decode(content: bytes) -> str:
 
 def parse_json(content: bytes) -> Any:
     """Raises `InputError` with the line and the cause; the caller adds the file's name."""
-    if len(content) > MOST_VALUES and sum(map(content.count, (b",", b"{", b"["))) > MOST_VALUES:
-        raise InputError(f"holds more than the limit of {MOST_VALUES:,} JSON values")
+    if len(content) > MOST_CONTAINERS and content.count(b"{") + content.count(b"[") > MOST_CONTAINERS:
+        raise InputError(f"holds more than the limit of {MOST_CONTAINERS:,} objects and lists")
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:

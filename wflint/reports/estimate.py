@@ -5,38 +5,42 @@ from math import inf
 
 from wflint.reports.estimate_json import Entry
 from wflint.reports.explanation import explanation_lines
-from wflint.reports.paragraphs import wrapped
-from wflint.reports.text import Cell, Line, Span, shorten, table
+from wflint.reports.layout import fitted, wrapped
+from wflint.reports.text import Cell, Line, Span, shorten
 from wflint.wording import counted, number, usd
 
 MOST_IN_DETAIL = 5
 MOST_ROWS = 20
+_PERIODS = ("A run", "Runs/day", "A day", "A month")
+_STEP_COLUMNS = ("Step", "Model", "Calls", "Tokens in", "out", "A run", "Share")
 _UNKNOWN = Span("unknown", "yellow")
 _NO_TRAFFIC_OF_ITS_OWN = {"manual": "by hand", "sub-workflow": "by callers"}
 
 
-def report(workflows: Sequence[Entry], totals: Entry, everything: bool = False) -> Iterator[Line]:
+def report(
+    workflows: Sequence[Entry], totals: Entry, everything: bool = False, columns: int = 100
+) -> Iterator[Line]:
     """With `everything`, no table is cut short and each workflow is shown in detail."""
     if not workflows:
-        yield ["No workflow found, so nothing was estimated."]
+        yield ["No workflow was read, so nothing was estimated."]
         return
     spending = sorted((workflow for workflow in workflows if workflow["steps"]), key=_weight, reverse=True)
     if not spending:
         which = f'"{workflows[0]["name"]}"' if len(workflows) == 1 else counted(len(workflows), "workflow")
         yield [f"No LLM step in {which}."]
         return
-    most = None if everything else MOST_ROWS
+    days, most = totals["days_per_month"], None if everything else MOST_ROWS
     if len(workflows) > 1:
         yield from _total(totals)
     if len(spending) > 1:
-        yield from _overview(spending, most)
+        yield from _overview(spending, days, most, columns)
     if len(spending) > MOST_IN_DETAIL and not everything:
         yield from ([], [Span("Name a file to see its steps, or add --all.", "dim")])
         return
     for workflow in spending:
         if len(workflows) > 1:
             yield []
-        yield from _detail(workflow, most)
+        yield from _detail(workflow, days, most, columns)
     yield from _legend(spending)
 
 
@@ -73,21 +77,27 @@ def _total(totals: Entry) -> Iterator[Line]:
     }
     left_out = [f"{counted(totals[key], 'workflow')} with {gap}" for key, gap in gaps.items() if totals[key]]
     if left_out:
-        yield [Span(f"Not fully counted: {'; '.join(left_out)}", "yellow")]
+        yield from wrapped("Not fully counted: ", "; ".join(left_out))
+    if endless := totals["workflows_unbounded"]:
+        yield from wrapped(
+            "No worst case: ", f"{counted(endless, 'workflow')} with a cost that nothing bounds"
+        )
 
 
-def _overview(workflows: Sequence[Entry], most: int | None) -> Iterator[Line]:
+def _overview(workflows: Sequence[Entry], days: float, most: int | None, columns: int) -> Iterator[Line]:
     rows = []
     for workflow in workflows[:most]:
-        daily: list[Cell] = [Span(_why_no_runs(workflow), "dim"), "", ""]
-        if workflow["runs_per_day"] is not None:
-            day = _expected(workflow["usd_per_day"], _priced_per_day(workflow))
-            daily = [number(workflow["runs_per_day"]), day, _expected(workflow["usd_per_month"])]
+        runs, known = workflow["runs_per_day"], _priced_per_day(workflow)
+        daily: list[Cell] = [Span(_why_no_runs(workflow), "dim") if runs is None else number(runs), "", ""]
+        if runs is not None or known:
+            daily[1:] = (
+                _expected(workflow["usd_per_day"], known),
+                _expected(workflow["usd_per_month"], known * days),
+            )
         run = _expected(workflow["usd_per_run"], workflow["priced_usd_per_run"]["expected"])
-        path = workflow["path"] if len(workflow["path"]) <= 22 else "..." + workflow["path"][-19:]
-        rows.append([shorten(workflow["name"], 28), Span(path, "dim"), run, *daily])
+        rows.append([workflow["name"], Span(workflow["path"], "dim"), run, *daily])
     yield []
-    yield from table(["Workflow", "File", "A run", "Runs/day", "A day", "A month"], rows, "<<>>>>", "  ")
+    yield from fitted(["Workflow", "File", *_PERIODS], rows, "<<>>>>", columns)
     if hidden := len(workflows) - len(rows):
         yield [Span(f"  and {hidden:,} more", "dim")]
 
@@ -99,22 +109,22 @@ def _why_no_runs(workflow: Entry) -> str:
     return _NO_TRAFFIC_OF_ITS_OWN.get(kinds[0], "unknown") if kinds else "never"
 
 
-def _detail(workflow: Entry, most: int | None) -> Iterator[Line]:
+def _detail(workflow: Entry, days: float, most: int | None, columns: int) -> Iterator[Line]:
     yield from _headline(workflow)
     steps = sorted(workflow["steps"], key=_step_weight, reverse=True)
     # A step of another trigger is no part of the dearest run, so shares are of the steps' sum.
     whole = sum(step["usd"]["expected"] for step in steps if step["usd"])
     rows = [_step_row(step, workflow, whole) for step in steps[:most]]
     yield []
-    yield from table(["Step", "Model", "Calls", "Tokens in", "out", "A run", "Share"], rows, "<<>>>>>", "  ")
+    yield from fitted(_STEP_COLUMNS, rows, "<<>>>>>", columns)
     if hidden := steps[len(rows) :]:
         rest = sum(step["usd"]["expected"] for step in hidden if step["usd"])
         yield [Span(f"  and {len(hidden):,} more, {usd(rest)} together; --all lists them", "dim")]
     triggers = [trigger for trigger in workflow["triggers"] if trigger["steps"]]
     if len(triggers) > 1:
         yield []
-        yield from table(
-            ["Trigger", "A run", "Runs/day", "A day", "A month"], map(_trigger_row, triggers), "<>>>>", "  "
+        yield from fitted(
+            ["Trigger", *_PERIODS], [_trigger_row(it, days) for it in triggers], "<>>>>", columns
         )
     if remarks := list(_remarks(workflow, steps[:most])):
         yield []
@@ -155,32 +165,38 @@ def _headline(workflow: Entry) -> Iterator[Line]:
 def _step_row(step: Entry, workflow: Entry, whole: float) -> list[Cell]:
     name = step["node"] + (" (fallback)" if step["fallback"] else "")
     if (step["path"], step["workflow"]) != (workflow["path"], workflow["name"]):
-        name = f"{shorten(step['workflow'], 12)} > {name}"
+        name = f"{shorten(step['workflow'], 20)} > {name}"
     model = step["model"] or f"({'?' if step['kind'] == 'text' else step['kind']})"
-    labels: list[Cell] = [shorten(name, 28), Span(shorten(model, 24), "cyan")]
+    labels: list[Cell] = [name, Span(model, "cyan")]
     if step["idle"]:
         return [*labels, "0", "", "", Span("$0", "dim"), Span("idle", "dim")]
-    share = f"{step['usd']['expected'] / whole:.0%}" if step["usd"] and whole else ""
+    if step["usd"] and not step["calls"]["expected"]:
+        return [*labels, "0", "", "", Span("$0", "dim"), Span("rare", "dim")]
+    share = ""
+    if step["usd"] and step["usd"]["expected"]:
+        part = step["usd"]["expected"] / whole
+        share = f"{part:.0%}" if part >= 0.01 else "<1%"
     figures = [_figure(step, key) for key in ("calls", "input_tokens", "output_tokens")]
     return [*labels, *figures, _expected(step["usd"]), share]
 
 
 def _figure(step: Entry, key: str) -> str:
     value = step[key]["expected"]
-    if key != "calls" and not value and (step["kind"] != "text" or not step["usd"]):
+    if key != "calls" and not value:
         return "-"  # not billed by the token, or not known
     approximate = "*" if step["approximate"] and key == "input_tokens" else ""
     return f"{'~' if key in step['assumed'] else ''}{number(value)}{approximate}"
 
 
-def _trigger_row(trigger: Entry) -> list[Cell]:
+def _trigger_row(trigger: Entry, days: float) -> list[Cell]:
     cells: list[Cell] = [
-        shorten(trigger["node"], 28),
+        trigger["node"],
         _expected(trigger["usd_per_run"], trigger["priced_usd_per_run"]["expected"]),
     ]
     if trigger["runs_per_day"] is None:
         return [*cells, Span(_NO_TRAFFIC_OF_ITS_OWN.get(trigger["kind"], "not set"), "dim"), "", ""]
-    day, month = _expected(trigger["usd_per_day"]), _expected(trigger["usd_per_month"])
+    known = trigger["priced_usd_per_day"]["expected"]
+    day, month = _expected(trigger["usd_per_day"], known), _expected(trigger["usd_per_month"], known * days)
     return [*cells, number(trigger["runs_per_day"]), day, month]
 
 
@@ -219,6 +235,8 @@ def _legend(workflows: Sequence[Entry]) -> Iterator[Line]:
         )
     if any(step["approximate"] and step["input_tokens"]["expected"] for step in steps):
         notes.append("* approximate: this model's tokenizer is not one of OpenAI's")
+    if any(step["usd"] and not step["calls"]["expected"] for step in steps):
+        notes.append("rare: not called in the typical run, but part of the worst case")
     if notes:
         yield []
         yield from ([Span(note, "dim")] for note in notes)

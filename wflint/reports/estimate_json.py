@@ -1,6 +1,6 @@
 """An estimate as JSON. Entries are small and picklable, so the other formats are drawn from them too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Any
 
@@ -34,6 +34,11 @@ def entry(estimate: Estimate, days_per_month: float, catalog: Catalog) -> Entry:
         "usd_per_month": dollars(estimate.usd_per_day, days_per_month),
         "triggers": [_trigger(trigger, days_per_month) for trigger in estimate.triggers],
         "unbounded": _unbounded(estimate),
+        "sub_workflows": [
+            {"node": callee.node.name, "path": callee.workflow.path, "name": callee.workflow.name}
+            for callee in estimate.callees
+            if callee.workflow
+        ],
         "missing_sub_workflows": [
             {"node": callee.node.name, "reference": callee.reference}
             for callee in estimate.callees
@@ -81,7 +86,7 @@ def _step(step: Step, catalog: Catalog) -> Entry:
         "assumed": [
             key for key, quantity in quantities.items() if any(map(is_guess, quantity.assumptions()))
         ],
-        "approximate": step.model is not None and not is_exact(step.model),
+        "approximate": bool(step.model and step.model.rates) and not is_exact(step.model),
         "idle": step.idle,
         "unpriced": step.gap and {"cause": step.gap, "message": _why_unpriced(step, catalog)},
     }
@@ -152,7 +157,7 @@ def _assumption(assumed: Assumed) -> Entry:
 
 def totals(entries: Sequence[Entry], days_per_month: float) -> Entry:
     """Sums over triggers, so a sub-workflow counts within its callers and not again."""
-    triggers = [trigger for workflow in entries for trigger in workflow["triggers"] if trigger["steps"]]
+    triggers = list(_own_triggers(entries))
     daily = [trigger["priced_usd_per_day"] for trigger in triggers if trigger["priced_usd_per_day"]]
     parts = [
         Quantity(day["low"], day["expected"], inf if day["high"] is None else day["high"]) for day in daily
@@ -166,9 +171,25 @@ def totals(entries: Sequence[Entry], days_per_month: float) -> Entry:
         "workflows_with_steps": sum(bool(workflow["steps"]) for workflow in entries),
         "workflows_without_traffic": lacking,
         "workflows_with_unpriced_steps": sum(workflow["usd_per_run"] is None for workflow in entries),
+        "workflows_unbounded": sum(bool(workflow["unbounded"]) for workflow in entries),
         "days_per_month": _count(days_per_month),
         "usd_per_day": dollars(whole),
         "usd_per_month": dollars(whole, days_per_month),
         "known_usd_per_day": dollars(known),
         "known_usd_per_month": dollars(known, days_per_month),
     }
+
+
+def _own_triggers(entries: Sequence[Entry]) -> Iterator[Entry]:
+    """Those that spend, less the ones that stand for another entry's calls."""
+    called = {
+        (callee["path"], callee["name"])
+        for workflow in entries
+        for callee in workflow["sub_workflows"]
+        if (callee["path"], callee["name"]) != (workflow["path"], workflow["name"])
+    }
+    for workflow in entries:
+        by_others = (workflow["path"], workflow["name"]) in called
+        for trigger in workflow["triggers"]:
+            if trigger["steps"] and not (by_others and trigger["kind"] == "sub-workflow"):
+                yield trigger

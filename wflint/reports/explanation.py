@@ -9,7 +9,7 @@ from wflint.assumptions import definition
 from wflint.quantity import Assumed, Derived, Quantity, assumptions_in
 from wflint.reports.document import money
 from wflint.reports.estimate_json import Entry
-from wflint.reports.paragraphs import wrapped
+from wflint.reports.layout import wrapped
 from wflint.reports.text import Line, Span
 from wflint.reports.toml import dotted
 from wflint.settings import Settings
@@ -62,6 +62,8 @@ def _factor(factor: Assumed | Derived) -> str:
     else:
         used = [assumed for assumed in assumptions_in([factor]) if assumed.value]
         unit, notes = factor.unit, list(dict.fromkeys(_SOURCES[assumed.source] for assumed in used))
+        if used and not unit:  # a sum over branches or passes: say what it rests on
+            notes.insert(0, "from " + " and ".join(dict.fromkeys(assumed.key for assumed in used)))
     if factor.node:
         notes.insert(0, f'"{factor.node}"')
     amount = (
@@ -100,7 +102,13 @@ def _cost(step: Step) -> str:
         terms = [(read, rates.input), (written, rates.output)]
         products = " + ".join(f"{number(tokens)} x {usd(rate)}" for tokens, rate in terms if tokens)
         return f"{usd(whole)} = {products} a million"
-    return f"{usd(whole)} = {counted(calls, 'call')} x {usd(whole / calls)}"
+    model, each = step.model, whole / calls
+    price = usd(each)
+    units = step.request.units.get(model.unit or "") if model else None
+    if model and model.unit and units and isclose(units.expected * (model.usd_per_unit or 0), each):
+        guessed = " (assumed)" if any(map(is_guess, units.assumptions())) else ""
+        price = f"{counted(units.expected, model.unit)}{guessed} x {usd(model.usd_per_unit)}"
+    return f"{usd(whole)} = {counted(calls, 'call')} x {price}"
 
 
 def _lever(lever: Lever) -> Entry:
