@@ -17,13 +17,13 @@ Ways = dict[int | None, Quantity]  # an item's share of each output; None drops 
 def route(scope: Scope, effect: Route, blind: bool = False) -> Outputs:
     """`blind` takes every test as undecided."""
     items = scope.batch.items
-    ways = [_ways(scope, effect.tests(at), effect.overlapping, blind) for _, at in scope.each(items)]
+    ways = [_ways(scope, effect.tests(at), effect, blind) for _, at in scope.each(items)]
     outputs = max([effect.outputs, *(output + 1 for way in ways for output in way if output is not None)])
     return distribute(scope.batch, ways, outputs, effect.overlapping)
 
 
-def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], overlapping: bool, blind: bool) -> Ways:
-    if overlapping:
+def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], effect: Route, blind: bool) -> Ways:
+    if effect.overlapping:
         return {
             output: ONE if verdict else _share(scope, output, 1 / len(tests))
             for output, verdict in tests
@@ -49,11 +49,13 @@ def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], overlapping
         if output in stated:
             shares[output] = stated[output]
         elif output is None or stated or (output == 1 and len(tests) == 2):
+            if effect.first_share and not stated:
+                rest = 1 - effect.first_share
             shares[output] = derive(0, rest if output in wired else 0, 1, *shares.values()).named(
                 "share", name
             )
         else:
-            shares[output] = _share(scope, output, rest)
+            shares[output] = _share(scope, output, (not output and effect.first_share) or rest)
     return shares
 
 

@@ -11,6 +11,7 @@ from wflint.flow.session import Entry, Ledger
 from wflint.nodes import metering
 from wflint.nodes.calls import Call, Request
 from wflint.nodes.context import Spender
+from wflint.nodes.core.conditions import holds
 from wflint.nodes.effects import Items
 from wflint.quantity import ONE, ZERO, Quantity, derive
 from wflint.tokens.billing import encoding_of
@@ -58,6 +59,9 @@ class ItemContext:
 
     def evaluate(self, written: Value) -> Value:
         return self._scope.evaluate(written)
+
+    def holds(self, conditions: Value) -> bool | None:
+        return holds(self._scope, conditions)
 
     def assume(self, key: str, node: Node, default: Quantity | None = None) -> Quantity:
         return self._scope.walk.settings.assume(key, node.name, default)

@@ -97,7 +97,9 @@ def apply_spender(scope: Scope, spender: Spender, earlier: Quantity) -> Outputs 
             (output, True if output == last and not spender.overlapping else None)
             for output in range(last + 1)
         ]
-        return route(scope, Route(lambda _: list(tests), spender.outputs, spender.overlapping))
+        made = expanded(batch, [(times, at, [json]) for times, at, json in results]) or batch
+        effect = Route(lambda _: list(tests), spender.outputs, spender.overlapping, spender.first_share)
+        return route(Scope(scope.walk, scope.node, made), effect)
     lists = [(times, at, json if type(json) is list else [json]) for times, at, json in results]
     if scope.is_set("items") and all(type(json) is Unknown for _, _, json in results):
         lists = [(times, at, [Repeat(scope.assumed("items"), json)]) for times, at, json in results]

@@ -37,6 +37,9 @@ class Context(Protocol):
     def evaluate(self, written: Value) -> Value:
         """The same for a piece of parameter JSON."""
 
+    def holds(self, conditions: Value) -> bool | None:
+        """Conditions as an If node has them; None when they are decided at run time."""
+
     def assume(self, key: str, node: Node, default: Quantity | None = None) -> Quantity: ...
 
     def size(self, value: Value) -> Quantity:
@@ -75,4 +78,5 @@ class Spender(NamedTuple):
     run: Callable[[Context, Node], Value]  # gives the output item's JSON, or a list for several items
     outputs: int = 1  # with more, each item leaves by one of them, decided at run time
     overlapping: bool = False  # or by several
+    first_share: float | None = None  # the usual share of the first output, where that is not an even split
     once: bool = False  # runs once for all items, not once for each

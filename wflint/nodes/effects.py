@@ -111,6 +111,7 @@ class Route(NamedTuple):
     tests: Callable[[Scope], list[tuple[int | None, bool | None]]]  # output (None drops the item), verdict
     outputs: int
     overlapping: bool = False  # it leaves by every such output
+    first_share: float | None = None  # the default for `branch-share`, where that is not an even split
 
 
 class Whole(NamedTuple):

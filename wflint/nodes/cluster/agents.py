@@ -6,7 +6,7 @@ from wflint.expressions.values import ABSTRACT, UNDEFINED, Value
 from wflint.nodes.calls import Call, Message, Place
 from wflint.nodes.cluster.asking import routes
 from wflint.nodes.cluster.conversation import tool_loop
-from wflint.nodes.cluster.memory import history
+from wflint.nodes.cluster.memory import continues, history
 from wflint.nodes.cluster.parameters import as_text, for_version, whole
 from wflint.nodes.cluster.parsers import Parser, parser_of
 from wflint.nodes.cluster.prompts import Passage, extended, question, user_text
@@ -60,13 +60,13 @@ def _tools_agent(
     tools = tools_of(context, node)
     turns, growth = tool_loop(context, node, tools, most_turns)
     system = _system(context, node)
-    fields = {}
+    fields: dict[str, Value] = {"follow_up": continues(context, node)}
     if parser:
         system = extended(system or Message("system", ""), Passage(added=_USE_FORMAT_TOOL))
         tools.append(
             Tool(node, "format_final_json_response", parser.declared.unread, parser.sent, _FORMAT_TOOL)
         )
-        fields = {"answer": parser.answer, "structured": True, "fault": parser.declared.fault}
+        fields |= {"answer": parser.answer, "structured": True, "fault": parser.declared.fault}
     ways = routes(context, node, messages=(system, asked) if system else (asked,), **fields)
     if node.version < 3:
         remembered = history(context, ways[0][1])

@@ -67,6 +67,9 @@ def _selected(context: Context, selector: Node) -> list[Node]:
     picked: dict[int, None] = {}
     for rule in selector.rows("rules", "rule"):
         number = int(as_number(rule.get("modelIndex", 1)) or 0)
-        if 0 < number <= len(models):
+        verdict = context.holds(rule.get("conditions"))
+        if verdict is not False and 0 < number <= len(models):
             picked[number] = None
+        if verdict:
+            break
     return [models[number - 1] for number in picked] or models

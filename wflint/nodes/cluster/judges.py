@@ -12,16 +12,17 @@ from wflint.quantity import Quantity
 from wflint.workflow.model import Node
 
 # Tokens of n8n's own text.
-_CHECKS = {"jailbreak": 262, "nsfw": 141, "topicalAlignment": 49}
-_CHECK_FORMAT, _CHECK_RULES = 350, 340
+_CHECKS = {"jailbreak": 263, "nsfw": 141, "topicalAlignment": 49}
+_CHECK_FORMAT, _CHECK_RULES = 353, 336
 _METRICS = {"correctness": (1070, "expectedAnswer"), "helpfulness": (821, "userQuery")}
 _METRIC_INPUT = 6
 
+_PASSING = 1  # as with failures, a typical text passes
 _VERDICT = Quantity(10, 22, 44)  # a score and a flag, as JSON
 
 
 def guardrails(node: Node) -> Spender:
-    return Spender(_guard, 1 if node.choice("operation") == "sanitize" else 2)
+    return Spender(_guard, 1 if node.choice("operation") == "sanitize" else 2, first_share=_PASSING)
 
 
 def _guard(context: Context, node: Node) -> Value:

@@ -22,6 +22,11 @@ _FRESH_KEYS = ("$execution.id", "Math.random(", "Date.now(", "$now.toMillis(")
 PAIR_FRAMING = framing(None, 3) - framing(None, 1)
 
 
+def continues(context: Context, node: Node) -> bool:
+    """Whether the item carries on a conversation that an earlier item of this execution opened."""
+    return context.earlier_items.low > 0 and bool(context.workflow.plugged(node, "ai_memory"))
+
+
 def history(
     context: Context, request: Request, rounds: Quantity = ZERO, round_tokens: Quantity = ZERO
 ) -> Quantity:

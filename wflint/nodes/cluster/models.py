@@ -47,6 +47,7 @@ _SAMPLING = {"temperature": "temperature", "top_p": "topP"}
 _PENALTIES = {"frequency_penalty": "frequencyPenalty", "presence_penalty": "presencePenalty"}
 # LangChain's own idea of these families, which decides what is sent whether or not it is right.
 _REASONS = re.compile(r"o\d|gpt-5(?!-chat)")
+_HAS_EFFORT = re.compile(r"o1[-\d]*$|o[3-9]|gpt-5|$")  # n8n drops the option for other known names
 _NEEDS_RESPONSES = re.compile(r"gpt-5\.[24]-pro|codex")
 _CLAUDE_SAMPLES = re.compile(r"(?!claude-)|claude-(2|instant|3|(sonnet|haiku)-4|opus-4(-[0-6])?(-\d{8})?$)")
 _CLAUDE_CAPS = (
@@ -79,12 +80,13 @@ def _uses_responses(node: Node) -> bool:
 
 
 def _openai(draft: _Draft) -> Api:
-    api = _responses(draft) if _uses_responses(draft.node) else _compatible(draft)
-    if effort := draft.options.get("reasoningEffort"):
-        if api == "responses":
-            draft.set("reasoning", {"effort": effort}, "reasoningEffort")
-        elif effort in ("low", "medium", "high"):
-            draft.copy(reasoning_effort="reasoningEffort")
+    responses = _uses_responses(draft.node)
+    api = _responses(draft) if responses else _compatible(draft)
+    effort = draft.options.get("reasoningEffort") if _HAS_EFFORT.match(draft.name) else None
+    if effort and responses:
+        draft.set("reasoning", {"effort": effort}, "reasoningEffort")
+    elif effort in ("low", "medium", "high"):
+        draft.copy(reasoning_effort="reasoningEffort")
     for field, value in as_dict(parse_json(draft.options.get("extraBody")).value).items():
         draft.set(field, value, "extraBody")
     return api
@@ -157,9 +159,7 @@ def _plain(api: Api, **cap: str) -> _Client:
 
 _COMPLETIONS = _plain("completions", max_tokens="maxTokens")
 _CLAUDES = (
-    (1, "claude-2"),
-    (1.1, "claude-3-sonnet-20240229"),
-    (1.2, "claude-3-5-sonnet-20240620"),
+    (1, "claude-3-5-sonnet-20240620"),
     (1.3, "claude-sonnet-4-5-20250929"),
     (1.4, "claude-sonnet-4-6"),
     (1.6, "claude-sonnet-5"),

@@ -19,7 +19,7 @@ from wflint.workflow.model import Node
 _FORMAT_RULES = 261
 _FIX_TEMPLATE = 46
 _PARSE_ERROR = 45
-_LIST_RULES = 19
+_LIST_RULES = 17
 _WRAPPER_NOTE = 31
 
 EXAMPLE = {"state": "", "cities": [""]}  # the shape of the schema that n8n starts with
@@ -67,7 +67,7 @@ def mend(context: Context, node: Node, rules: Passage, call: Call) -> None:
     answer = Passage(answer_of(call))
     message = filled("user", _FIX_TEMPLATE + _PARSE_ERROR, rules, answer, answer)
     failing = context.times(context.assume("failure-share", node))
-    ask(failing, node, [message], answer=call.request.answer, structured=True)
+    ask(failing, node, [message], answer=call.request.answer, structured=True, follow_up=True)
 
 
 def run_fixer(context: Context, node: Node) -> Value:

@@ -13,7 +13,7 @@ from wflint.quantity import exactly
 from wflint.workflow.model import Node
 
 # Tokens of n8n's own text.
-_CHAIN_SYSTEM, _TOOL_SYSTEM, _REPHRASE, _EXTRACT = 49, 37, 98, 68
+_CHAIN_SYSTEM, _TOOL_SYSTEM, _REPHRASE, _EXTRACT = 49, 37, 97, 65
 
 _QUERIES = 3
 _OLD_INPUTS = ((1, "input"), (1.1, "chat_input"), (1.2, "chatInput"))

@@ -86,7 +86,7 @@ def _covering(examples: list[Value], all_required: bool, depth: int, listed: boo
     if all(type(example) is list for example in examples):
         inner = [] if listed else [value for example in examples for _, value in entries(example)]
         items = _covering(inner, all_required, depth + 1, listed=True)
-        return {"type": "array", "items": items} if items else {"type": "array"}
+        return {"type": "array", "items": items} if inner else {"type": "array"}
     types = list(dict.fromkeys(_TYPES.get(type(example), "string") for example in examples))
     return {"type": types[0]} if len(types) == 1 else {} if listed else {"type": types}
 

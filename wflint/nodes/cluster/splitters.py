@@ -46,7 +46,7 @@ def split(context: Context, node: Node, text: Value, splitter: Splitter) -> list
     if not splitter.in_tokens:
         return list(_cut(text, splitter.separators, splitter))
     tokens = count(text, "cl100k_base")
-    starts = range(0, tokens, splitter.size - splitter.overlap)
+    starts = range(0, max(1, tokens - splitter.overlap) if tokens else 0, splitter.size - splitter.overlap)
     return [
         text[len(text) * start // tokens : len(text) * (start + splitter.size) // tokens] for start in starts
     ]

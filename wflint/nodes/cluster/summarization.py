@@ -1,6 +1,7 @@
 """The Summarization Chain, whose calls grow with the chunks of its text."""
 
 from collections.abc import Callable
+from math import sqrt
 
 from wflint.expressions.values import Unknown, Value, entries, length
 from wflint.nodes.calls import Call, Message, Place
@@ -9,7 +10,7 @@ from wflint.nodes.cluster.documents import chunks, joined, loaded, plugged_split
 from wflint.nodes.cluster.prompts import Passage, templated
 from wflint.nodes.cluster.splitters import sized
 from wflint.nodes.context import Context, answer_of
-from wflint.quantity import ONE, Quantity, derive
+from wflint.quantity import ONE, Quantity, derive, largest
 from wflint.workflow.model import Node
 
 # Tokens of n8n's own text.
@@ -49,18 +50,29 @@ def _prompt(
     )
 
 
-def _stuff(context: Context, node: Node, texts: list[Value]) -> Call:
-    return ask(context, node, [_prompt(context, node, "prompt", joined(texts))])
+def _stuff(context: Context, node: Node, texts: list[Value], follow_up: bool = False) -> Call:
+    return ask(context, node, [_prompt(context, node, "prompt", joined(texts))], follow_up=follow_up)
 
 
 def _refine(context: Context, node: Node, texts: list[Value]) -> Call:
-    """One call a chunk, each with the summary so far."""
+    """One call a chunk, each with the summary so far.
+
+    The summary is taken to grow with the square root of the chunks read, up to an answer's usual length.
+    """
     (times, opening), *rest = entries(texts)
-    call = ask(context, node, [_prompt(context, node, "refineQuestionPrompt", opening)])
-    so_far = Passage(answer_of(call))
+    first = context.size(opening).times(context.assume("summary-share", node))
+    longest = context.assume("answer-tokens", node).expected
+    message = _prompt(context, node, "refineQuestionPrompt", opening)
+    call = ask(context, node, [message], answer=first.at_most(longest))
+    read = 1.0
     for more, text in rest if times is ONE else [(times.shifted(-1), opening), *rest]:
-        message = _prompt(context, node, "refinePrompt", text, _REFINE, existing_answer=so_far)
-        ask(context.times(more), node, [message])
+        summary = first.scaled(sqrt(read + (more.expected + 1) / 2)).at_most(longest)
+        so_far = answer_of(call)
+        if more is not ONE:  # these calls also read each other's summaries
+            so_far = so_far._replace(size=largest([call.answer, summary]))
+        message = _prompt(context, node, "refinePrompt", text, _REFINE, existing_answer=Passage(so_far))
+        call = ask(context.times(more), node, [message], answer=summary, follow_up=True)
+        read += more.expected
     return call
 
 
@@ -75,19 +87,22 @@ def _map_reduce(context: Context, node: Node, texts: list[Value]) -> Call:
     passes = derive(bounds[0][0], bounds[1][0], bounds[2][0], tokens, share)
     first = passes.at_most(1)
     for times, text in entries(texts):
-        _summarize_each(context.times(times.times(first)), node, text, share)
+        _summarize_each(context.times(times.times(first)), node, text, share, not passes.expected)
     if passes.high > 1:
         summaries = length(texts)
         mean = tokens.expected * share.expected / max(1, summaries.expected)
         summary = _of_size(node, derive(0, mean, mean, tokens, share))
-        _summarize_each(context.times(summaries.times(passes.shifted(-1))), node, summary, share)
+        _summarize_each(
+            context.times(summaries.times(passes.shifted(-1))), node, summary, share, follow_up=True
+        )
     left = bounds[1][1]
-    return _stuff(context, node, [_of_size(node, derive(0, left, max(left, room), tokens, share))])
+    combined = _of_size(node, derive(0, left, max(left, room), tokens, share))
+    return _stuff(context, node, [combined], follow_up=passes.expected > 0)
 
 
-def _summarize_each(context: Context, node: Node, text: Value, share: Quantity) -> None:
+def _summarize_each(context: Context, node: Node, text: Value, share: Quantity, follow_up: bool) -> None:
     message = _prompt(context, node, "combineMapPrompt", text)
-    ask(context, node, [message], answer=context.size(text).times(share))
+    ask(context, node, [message], answer=context.size(text).times(share), follow_up=follow_up)
 
 
 def _reduced(tokens: float, share: float, room: float) -> tuple[int, float]:

@@ -6,7 +6,8 @@ from wflint.expressions.values import Unknown, concat, known_text
 from wflint.nodes.calls import Call, Message, Place
 from wflint.nodes.cluster.asking import ask, evenly, routes
 from wflint.nodes.cluster.conversation import Loop, growth_of, tool_loop, tool_runs, turns_of
-from wflint.nodes.cluster.memory import history
+from wflint.nodes.cluster.memory import continues, history
+from wflint.nodes.cluster.parsers import mend
 from wflint.nodes.cluster.prompts import Passage, extended, filled, json_tokens, templated
 from wflint.nodes.cluster.tools import Tool, tools_of
 from wflint.nodes.context import Context, answer_of
@@ -17,7 +18,7 @@ from wflint.workflow.model import Node
 _CHAT_SYSTEM, _CHAT_SYSTEM_END, _CHAT_HUMAN, _CHAT_FORMAT, _CHAT_TOOL_REPLY = 221, 19, 68, 200, 73
 _REACT_PREFIX, _REACT_FORMAT, _REACT_SUFFIX = 17, 203, 16
 _SQL_PREFIX, _SQL_SUFFIX, _SQL_TOOLS_AND_FORMAT, _SQL_CHECK = 215, 26, 285, 103
-_PLANNER, _EXECUTOR, _EXECUTOR_HUMAN = 120, 535, 24
+_PLANNER, _EXECUTOR, _EXECUTOR_HUMAN = 130, 535, 24
 _HTTP_RULES, _HTTP_PER_PARAMETER = 31, 14
 
 _LANGCHAIN_ITERATIONS = 15  # where n8n passes no limit
@@ -27,19 +28,21 @@ _SQL_TOOLS = 4
 def _conversational(context: Context, node: Node, asked: Message, most_turns: float) -> Call:
     tools = tools_of(context, node)
     system = templated(context.first, "system", _option(node, "systemMessage"), _CHAT_SYSTEM)
-    names = count(", ".join(tool.name for tool in tools))
+    rules = Passage(added=_CHAT_FORMAT + count(", ".join(tool.name for tool in tools)))
     human = templated(
         context.first,
         "user",
         _option(node, "humanMessage"),
         _CHAT_HUMAN,
         tools=_listing(tools),
-        format_instructions=Passage(added=_CHAT_FORMAT + names),
+        format_instructions=rules,
         input=Passage(asked.content, asked.added),
     )
     turns, growth = tool_loop(context, node, tools, most_turns)
     messages = [extended(system, Passage(added=_CHAT_SYSTEM_END)), human._replace(place=asked.place)]
-    return _hold(context, node, messages, Loop(turns, growth.shifted(_CHAT_TOOL_REPLY if tools else 0)))
+    call = _hold(context, node, messages, Loop(turns, growth.shifted(_CHAT_TOOL_REPLY if tools else 0)))
+    mend(context.times(turns), node, rules, call)
+    return call
 
 
 def _react(context: Context, node: Node, asked: Message, most_turns: float) -> Call:
@@ -68,7 +71,9 @@ def _plan_and_execute(context: Context, node: Node, asked: Message, most_turns: 
     }
     human = templated(context.first, "user", _option(node, "humanMessageTemplate"), _EXECUTOR_HUMAN, **slots)
     loop = tool_loop(each_step, node, tools, _LANGCHAIN_ITERATIONS)
-    return _hold(each_step, node, [filled("system", _EXECUTOR, listing, schemas), human], loop)
+    return _hold(
+        each_step, node, [filled("system", _EXECUTOR, listing, schemas), human], loop, follow_up=True
+    )
 
 
 def _sql(context: Context, node: Node, asked: Message, most_turns: float) -> Call:
@@ -83,7 +88,7 @@ def _sql(context: Context, node: Node, asked: Message, most_turns: float) -> Cal
     call = _hold(context, node, [prompt._replace(place=asked.place)], Loop(turns, growth))
     checking = evenly(context.times(tool_runs(context, node, turns)), _SQL_TOOLS)[0]
     query = Unknown(node.name, "tool-call-tokens", shape="text")
-    ask(checking, node, [filled("user", _SQL_CHECK, Passage(query))])
+    ask(checking, node, [filled("user", _SQL_CHECK, Passage(query))], follow_up=True)
     return call
 
 
@@ -91,8 +96,10 @@ def _option(node: Node, key: str) -> Place:
     return Place(node, ("options", key))
 
 
-def _hold(context: Context, node: Node, messages: Sequence[Message], loop: Loop) -> Call:
-    ways = routes(context, node, messages=tuple(messages))
+def _hold(
+    context: Context, node: Node, messages: Sequence[Message], loop: Loop, follow_up: bool = False
+) -> Call:
+    ways = routes(context, node, messages=tuple(messages), follow_up=follow_up or continues(context, node))
     remembered = history(context, ways[0][1])
     calls = [way.send(request, loop.turns, remembered, loop.growth) for way, request in ways]
     return calls[0]

@@ -127,7 +127,8 @@ def _node_as_tool(context: Context, node: Node) -> Tool:
 
 def _built_in(context: Context, node: Node) -> Tool:
     description = text(context, node, "description")
-    return Tool(node, _name(context, node), description, added=0 if description else _BUILT_IN[node.kind])
+    name = "thinking_tool" if node.kind == "lc.toolThink" and node.version == 1 else _name(context, node)
+    return Tool(node, name, description, added=0 if description else _BUILT_IN[node.kind])
 
 
 def _with_own_schema(context: Context, node: Node, name: str) -> Tool:

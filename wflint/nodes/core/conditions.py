@@ -42,7 +42,7 @@ def if_effect(node: Node) -> Effect:
     other = 1 if node.kind == "if" else None
     if node.version >= 2:
         return Route(
-            lambda scope: [(0, _holds(scope, node.get("conditions"))), (other, True)], 1 + bool(other)
+            lambda scope: [(0, holds(scope, node.get("conditions"))), (other, True)], 1 + bool(other)
         )
     any_one = node.choice("combineOperation") == "any" or node.choice("combineConditions") == "OR"
 
@@ -66,9 +66,7 @@ def switch_effect(node: Node) -> Effect:
         last = len(rules) if fallback == "extra" else _output(fallback)
 
         def tests(scope: Scope) -> Tests:
-            found: Tests = [
-                (index, _holds(scope, rule.get("conditions"))) for index, rule in enumerate(rules)
-            ]
+            found: Tests = [(index, holds(scope, rule.get("conditions"))) for index, rule in enumerate(rules)]
             matched = _combined([verdict for _, verdict in found], any_one=True)
             return [*found, (last, (None if matched is None else not matched) if every else True)]
 
@@ -110,7 +108,7 @@ def _old_test(scope: Scope, kind: str, left: Value, row: dict[str, Value]) -> bo
     return _test(scope, operation, first, second) if kind != "dateTime" else None
 
 
-def _holds(scope: Scope, conditions: Value) -> bool | None:
+def holds(scope: Scope, conditions: Value) -> bool | None:
     rows = member(conditions, "conditions")
     if not isinstance(rows, list):
         return None  # a node that was never filled in tells nothing
