@@ -107,7 +107,7 @@ def test_embeddings_are_counted_from_their_text():
     run.runs["Embed"] = [
         {"inputOverride": {"ai_embedding": [[{"json": {"documents": ["Hello world", "Hi"]}}]]}}
     ]
-    assert calls(run) == [("Store", "e", 1, 3, 0, "estimate")]
+    assert calls(run) == [("Embed", "e", 1, 3, 0, "estimate")]
 
 
 def test_a_digest_gives_the_same_run_and_holds_no_text():

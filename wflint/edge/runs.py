@@ -14,7 +14,6 @@ from wflint.edge.reading import parse_json, read_path, read_stream
 from wflint.edge.scanning import NEVER_SCANNED, STDIN
 from wflint.errors import InputError, Problem
 from wflint.usage import digests
-from wflint.usage.executions import read_execution
 from wflint.usage.fields import at
 from wflint.usage.ledger import Ledger
 from wflint.usage.records import Run
@@ -144,6 +143,8 @@ class _Reader:
         return None
 
     def _add_entry(self, entry: Any, shown: str) -> None:
+        from wflint.usage.executions import read_execution  # it brings in the node families
+
         try:
             if not isinstance(entry, dict):
                 raise InputError("not an object")

@@ -8,7 +8,7 @@ from wflint.usage.ledger import GROUPS, UNKNOWN, Ledger, Sums
 from wflint.wording import counted, number, usd
 
 _MOST_ROWS = 24
-_NAME_WIDTH = 30
+_NAME_WIDTH = 26
 
 
 class Month(NamedTuple):
@@ -49,21 +49,22 @@ def _sums(sums: Sums) -> dict[str, Any]:
 def usage_lines(ledger: Ledger, month: Month) -> list[Line]:
     lines = summary_lines(ledger, month)
     for group in GROUPS:
-        rows = ledger.rows(group)
-        if [key for key, _ in rows] in ([], [UNKNOWN]):
-            continue
-        shown = rows[-_MOST_ROWS:] if group == "hour" else rows[:_MOST_ROWS]
-        lines += [[], *table(headings(group), [row_of(*row) for row in shown], "<>>>>>")]
-        if rest := len(rows) - len(shown):
-            lines.append([Span(f"and {rest:,} more; --json lists them all", "dim")])
+        if ledger.by[group].keys() - {UNKNOWN}:
+            lines += [[], *group_lines(ledger, group)]
     return lines
 
 
-def headings(group: str) -> list[str]:
-    return [group.capitalize(), "Requests", "Calls", "Input", "Output", "Cost"]
+def group_lines(ledger: Ledger, group: str) -> list[Line]:
+    rows = ledger.rows(group)
+    shown = rows[-_MOST_ROWS:] if group == "hour" else rows[:_MOST_ROWS]
+    header = [group.capitalize(), "Requests", "Calls", "Input", "Output", "Cost"]
+    lines = table(header, [_row(*row) for row in shown], "<>>>>>")
+    if rest := len(rows) - len(shown):
+        lines.append([Span(f"and {rest:,} more; `wflint usage --json` lists them all", "dim")])
+    return lines
 
 
-def row_of(key: str, sums: Sums) -> list[Cell]:
+def _row(key: str, sums: Sums) -> list[Cell]:
     counts = (sums.requests, sums.calls, sums.input_tokens, sums.output_tokens)
     return [shorten(key, _NAME_WIDTH), *map(number, counts), usd(sums.usd)]
 
@@ -106,6 +107,7 @@ def caveats(ledger: Ledger) -> list[str]:
         f"no price for {unknown}; add it to a price file, or map it under [models] in wflint.toml": (
             ledger.unknown_models.total()
         ),
+        "the model was not stored, so the cost is unknown": ledger.by["model"].get(UNKNOWN, Sums()).calls,
         "no token counts were stored, so the cost is unknown": ledger.unmeasured_calls,
         "estimated from the text, which leaves out tool definitions and reasoning": ledger.estimated_calls,
         "n8n stores no count of Gemini's thinking, so the bill is higher": ledger.calls_without_thinking,

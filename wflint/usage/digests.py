@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from wflint.errors import InputError
-from wflint.usage.executions import time_of
-from wflint.usage.fields import label, whole
+from wflint.usage.fields import label, time_of, whole
 from wflint.usage.records import Basis, Passage, Run, Spend, Tokens
 
 MARK = "wflint_execution"

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
 from wflint.tokens.counting import count
-from wflint.usage.fields import at, label, listed
+from wflint.usage.fields import at, label, listed, time_of
 from wflint.usage.records import Passage, Run, Spend, execution_key
 from wflint.usage.stored_calls import own_spends, sub_node_spends
 from wflint.workflow.model import Node, Workflow
@@ -48,15 +47,6 @@ def read_execution(execution: dict[str, Any], sizes: bool = False) -> Run:
     )
 
 
-def time_of(text: Any) -> datetime | None:
-    """In UTC, which is also what n8n means when it gives no zone."""
-    try:
-        moment = datetime.fromisoformat(text)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (TypeError, ValueError, OverflowError):
-        return None
-
-
 class _History:
     """`runData`: for each node, a list of its runs."""
 
@@ -87,7 +77,7 @@ class _History:
                 if isinstance(began, int | float) and began < since:
                     continue
                 if not at(run, "error"):  # a failed run holds its input where its output would be
-                    yield from sub_node_spends(self._owner(name, run), node, run, sizes)
+                    yield from sub_node_spends(name, self._owner(name, run), node, run, sizes)
                 if not at(run, "error") or at(run, "metadata", "tokenUsage"):
                     yield from own_spends(name, node, run, self._received(run), self._tool_runs[name, index])
 
@@ -112,6 +102,8 @@ class _History:
         return source if isinstance(source, str) else name
 
     def _received(self, run: Any) -> int:
+        if at(run, "inputOverride"):  # a sub-node, whose source is its owner
+            return 0
         items = 0
         for source in listed(at(run, "source")):
             sender = self._runs.get(str(at(source, "previousNode")))

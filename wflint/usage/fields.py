@@ -1,5 +1,6 @@
 """Reading JSON that other programs wrote."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from wflint.errors import InputError
@@ -28,6 +29,15 @@ def label(value: Any) -> str | None:
     if isinstance(value, str):
         return value.strip() or None
     return str(value) if type(value) is int else None
+
+
+def time_of(text: Any) -> datetime | None:
+    """In UTC, which is also what n8n means when it gives no zone."""
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def whole(value: Any, name: str) -> int:

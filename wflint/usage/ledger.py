@@ -105,8 +105,8 @@ class Ledger:
     def _note_gaps(self, spend: Spend, usd: float | None) -> None:
         if spend.basis == "none":
             self.unmeasured_calls += spend.calls
-        elif usd is None:
-            self.unknown_models[spend.model or UNKNOWN] += spend.calls
+        elif usd is None and spend.model:
+            self.unknown_models[spend.model] += spend.calls
         if spend.basis == "estimate":
             self.estimated_calls += spend.calls
         elif self.pricer.hides_thinking(spend):

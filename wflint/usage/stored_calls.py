@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from wflint.nodes.direct.endpoints import endpoint
 from wflint.pricing import names
 from wflint.tokens.counting import count
 from wflint.usage.fields import at, label, listed
@@ -12,7 +13,6 @@ from wflint.usage.providers import tokens_of, tokens_of_reply
 from wflint.usage.records import Basis, Spend, Tokens
 from wflint.workflow.model import Node
 
-# Resellers first: "lmChatAzureOpenAi" is Azure's and "api.groq.com/openai" is Groq's.
 _PROVIDERS = (*names.LOCAL, *names.GATEWAYS, *names.CLOUDS, *names.HOSTS, *names.MAKERS)
 _APPS = (
     *("lc.openAi", "lc.openAiAssistant", "lc.anthropic", "lc.googleGemini", "lc.ollama"),
@@ -20,7 +20,6 @@ _APPS = (
 )
 _FREE_RESOURCES = ("file", "fileSearch", "conversation")
 _FREE_OPERATIONS = ("list", "update", "deleteAssistant", "classify", "moderate")
-_PAID_PATH = re.compile(r"/(completions|responses|messages|embeddings|images/|audio/)|:\w*[gG]enerateContent")
 _MODEL_IN_URL = re.compile(r"/models?/([\w.:-]+?)(?::[a-zA-Z]+|/converse|/invoke)")
 _MODEL_KEYS = ("model", "modelName", "model_name", "modelId", "deployment_name")
 
@@ -30,16 +29,16 @@ def items_on(run: Any, port: str, side: str = "data") -> list[Any]:
     return [at(item, "json") for item in listed(at(run, side, port, 0))]
 
 
-def sub_node_spends(step: str, node: Node | None, run: Any, sizes: bool) -> Iterator[Spend]:
-    """A model sub-node runs once for each call. What its owner stores covers only the last."""
+def sub_node_spends(name: str, owner: str, node: Node | None, run: Any, sizes: bool) -> Iterator[Spend]:
+    """A sub-node runs once for each call. A chat model's step is its owner, which stores only the last."""
     for reply in items_on(run, "ai_languageModel"):
-        yield _chat_spend(step, node, run, reply, sizes)
+        yield _chat_spend(owner, node, run, reply, sizes)
     for sent in items_on(run, "ai_embedding", "inputOverride"):
         texts = [*listed(at(sent, "documents")), at(sent, "query")]
         tokens = Tokens(sum(count(text, "cl100k_base") for text in texts if isinstance(text, str)))
-        yield Spend(step, _model_set_on(node), _provider_of(node), tokens, "estimate")
+        yield Spend(name, _model_set_on(node), _provider_of(node), tokens, "estimate")
     if items_on(run, "ai_reranker"):
-        yield Spend(step, _model_set_on(node), _provider_of(node), basis="none")
+        yield Spend(name, _model_set_on(node), _provider_of(node), basis="none")
 
 
 def _chat_spend(step: str, node: Node | None, run: Any, reply: Any, sizes: bool) -> Spend:
@@ -73,7 +72,7 @@ def own_spends(name: str, node: Node | None, run: Any, items: int, tool_runs: in
     if summed and (tool_runs or not spends):  # of a conversation, the output holds only the last reply
         model = spends[0].model if spends else model
         return [Spend(name, model, provider, summed, _basis_of_counts(provider), items + tool_runs, items)]
-    if spends or node is None or not _spends_money(node, provider):
+    if spends or node is None or not _spends_money(node):
         return spends
     answered = min(items, sum(at(output, "error") is None for output in outputs))
     return [Spend(name, model, provider, basis="none", calls=answered, openings=answered)] if answered else []
@@ -94,13 +93,12 @@ def _reply_spend(name: str, node: Node | None, output: Any) -> Spend | None:
     return None
 
 
-def _spends_money(node: Node, provider: str | None) -> bool:
+def _spends_money(node: Node) -> bool:
     if node.kind in _APPS:
         resource, operation = node.choice("resource"), node.choice("operation")
         manages = operation in _FREE_OPERATIONS or (resource, operation) == ("assistant", "create")
         return resource not in _FREE_RESOURCES and not manages
-    posts = node.choice("method") == "POST"
-    return posts and provider is not None and _PAID_PATH.search(node.choice("url")) is not None
+    return node.choice("method") == "POST" and endpoint(node.choice("url")).certain
 
 
 def _basis_of_counts(provider: str | None) -> Basis:
@@ -110,13 +108,10 @@ def _basis_of_counts(provider: str | None) -> Basis:
 def _provider_of(node: Node | None) -> str | None:
     if node is None:
         return None
-    if not node.kind.startswith("httpRequest"):
-        kind = re.sub(r"^lc\.(lmchat|lm|embeddings|reranker)?(google(?=vertex)|aws)?", "", node.kind.lower())
-        return next((provider for provider in _PROVIDERS if kind.startswith(provider)), None)
-    host = node.choice("url").partition("//")[2].partition("/")[0].lower()
-    host = host.replace("x.ai", "xai").replace("generativelanguage", "google").replace("aiplatform", "vertex")
-    words = re.split(r"[.:-]", host)
-    return next((provider for provider in _PROVIDERS if provider in words), None)
+    if node.kind.startswith("httpRequest"):
+        return endpoint(node.choice("url")).provider
+    kind = re.sub(r"^lc\.(lmchat|lm|embeddings|reranker)?(google(?=vertex)|aws)?", "", node.kind.lower())
+    return next((provider for provider in _PROVIDERS if kind.startswith(provider)), None)
 
 
 def _model_set_on(node: Node | None) -> str | None:

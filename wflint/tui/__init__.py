@@ -1,0 +1,1 @@
+"""The terminal interface: three tabs over the same engine as the commands."""
