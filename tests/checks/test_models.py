@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.build import Flow, ask, assuming, node
+from tests.build import Flow, ask, assuming, estimate, node
 from tests.checks.harness import findings
 from wflint.settings import Settings
 
@@ -167,3 +167,34 @@ def test_a_large_system_prompt_gives_its_count_and_the_saving():
 def test_an_expensive_step_is_above_five_cents_by_default():
     assert severities("expensive-step", ask(), settings=assuming(usd_per_call=0.05)) == []
     assert severities("expensive-step", ask(), settings=assuming(usd_per_call=0.051)) == ["warning"]
+
+
+def test_a_length_guessed_from_the_prompt_alone_is_not_expensive():
+    step = ask(model="gpt-4o", prompt="Write an article of 5000 words.")
+    assert estimate(Flow(step)).usd_per_run.expected > 0.05
+    assert severities("expensive-step", step) == []
+    assert severities("expensive-step", step, settings=assuming(answer_tokens=6000)) == ["warning"]
+
+
+def test_another_hosts_name_in_an_openai_node_is_unresolved():
+    chain = node("Chain", "lc.chainLlm", 1.7, promptType="define", text="Hi")
+    flow = Flow(chain).plug(node("Model", "lc.lmChatOpenAi", model="qwen2.5:14b"), chain)
+    assert [f.rule for f in findings(None, flow) if f.severity != "info"] == ["unresolved-model"]
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        (
+            {"__rl": True, "value": "x1", "cachedResultName": "Enrich"},
+            '"Enrich", which is not in the project',
+        ),
+        (7, '"7", which is not in the project'),
+        ("={{ $json.id }}", "only at run time"),
+        (None, "no workflow yet"),
+    ],
+)
+def test_a_missing_sub_workflow_until_it_has_a_price(target, words):
+    flow = Flow(node("Hook", "webhook"), node("Call", "executeWorkflow", workflowId=target))
+    assert words in findings("missing-sub-workflow", flow)[0].message
+    assert findings("missing-sub-workflow", flow, settings=assuming(usd_per_call=0)) == []

@@ -83,8 +83,9 @@ _BUDGETS = {"max-usd-per-run": _per_run, "max-usd-per-day": _per_day, "max-runs-
 
 
 def has_budgets(settings: Settings) -> bool:
-    """Whether config gives any workflow a budget."""
-    return any(key in table.values for _, table in settings.workflows for key in _BUDGETS)
+    """Whether any workflow has a budget."""
+    tables = (settings.overrides, *(table for _, table in settings.workflows))
+    return any(key in table.values for table in tables for key in _BUDGETS)
 
 
 def _money(

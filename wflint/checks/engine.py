@@ -45,7 +45,7 @@ def choose_rules(settings: Settings, select: Collection[str] = (), ignore: Colle
 def check(subject: Subject, rules: Rules) -> list[Finding]:
     """The workflow's findings, still without lines: see `findings.located`."""
     levels = subject.settings.rules
-    notes = [directive for node in subject.workflow.all_nodes for directive in directives(node)]
+    notes = directives(subject.workflow.all_nodes)
     silenced = {name for directive in notes if directive.covers_workflow for name in directive.rules}
     findings: dict[tuple[str, str], Finding] = {}
     for name, run in rules.checks.items():
@@ -53,7 +53,7 @@ def check(subject: Subject, rules: Rules) -> list[Finding]:
         if name in silenced or not rules.runs(name, level):
             continue
         for hit in run(subject):
-            if notes and any(name in note.rules for node in _nodes_of(hit) for note in directives(node)):
+            if any(name in note.rules for note in directives(_nodes_of(hit))):
                 continue
             finding = _finding(subject, name, rules.severity(name, level), hit)
             earlier = findings.get((name, finding.cause))
@@ -63,20 +63,15 @@ def check(subject: Subject, rules: Rules) -> list[Finding]:
 
 def faulty_notes(workflow: Workflow, rules: Rules) -> Iterator[str]:
     """A note that names no rule, or a misspelt one, would silence nothing without a word."""
-    for node in workflow.all_nodes:
-        for directive in directives(node):
-            where = (
-                f'the sticky note "{node.name}"'
-                if directive.covers_workflow
-                else f'the Notes of "{node.name}"'
-            )
-            if not directive.rules:
-                yield f'{where}: no rule is named; write "wflint: ignore RULE -- reason"'
-            try:
-                for name in directive.rules:
-                    require_rule(name, where, rules.custom)
-            except InputError as problem:
-                yield f'{problem} (the form is "wflint: ignore RULE, RULE -- reason")'
+    for directive in directives(workflow.all_nodes):
+        where = f'the {"sticky note" if directive.covers_workflow else "Notes of"} "{directive.node.name}"'
+        if not directive.rules:
+            yield f'{where}: no rule is named; write "wflint: ignore RULE -- reason"'
+        try:
+            for name in directive.rules:
+                require_rule(name, where, rules.custom)
+        except InputError as problem:
+            yield f'{problem} (the form is "wflint: ignore RULE, RULE -- reason")'
 
 
 def label(workflow: Workflow) -> str:

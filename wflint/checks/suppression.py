@@ -1,7 +1,7 @@
 """`wflint: ignore RULE[, RULE] -- reason`, in a node's Notes or, for the whole workflow, in a sticky note."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from wflint.workflow.model import Node
@@ -21,9 +21,10 @@ class Directive(NamedTuple):
         return self.node.kind == "stickyNote"
 
 
-def directives(node: Node) -> Iterator[Directive]:
-    text = node.parameters.get("content") if node.kind == "stickyNote" else node.raw.get("notes")
-    if isinstance(text, str) and "wflint" in text.lower():
-        for rest in re.findall(_DIRECTIVE, text):
-            names = re.split(_REASON, rest, maxsplit=1)[0]
-            yield Directive(node, tuple(re.findall(_NAME, names.lower())))
+def directives(nodes: Iterable[Node]) -> Iterator[Directive]:
+    for node in nodes:
+        text = node.parameters.get("content") if node.kind == "stickyNote" else node.raw.get("notes")
+        if isinstance(text, str) and "wflint" in text.lower():
+            for rest in re.findall(_DIRECTIVE, text):
+                names = re.split(_REASON, rest, maxsplit=1)[0]
+                yield Directive(node, tuple(re.findall(_NAME, names.lower())))

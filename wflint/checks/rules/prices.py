@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
@@ -9,16 +10,26 @@ from wflint.nodes.calls import Place
 from wflint.pricing.resolution import LONGEST_NAME
 
 
+def _is_for_another_host(step: Step) -> bool:
+    """An OpenAI node's credential can point at any server, and OpenAI's names hold no tag or vendor."""
+    name, provider, _, place = step.request.model
+    if step.gap != "unknown-model" or provider != "openai" or not place.node.kind.startswith("lc."):
+        return False
+    return bool(name and (":" in name or "/" in name) and not name.startswith("ft:"))
+
+
 @rule
 def unknown_model(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        if step.gap == "unknown-model":
+        if step.gap == "unknown-model" and not _is_for_another_host(step):
             name, place = (step.model_name or "")[:LONGEST_NAME], step.request.model.place
-            near = ", ".join(subject.analyzer.catalog.nearest(name))
+            near = subject.analyzer.catalog.nearest(name)
+            hint = f" (nearest known: {', '.join(near)})" if near else ""
+            if name.lower() in near:
+                hint = f" (the catalog prices it elsewhere, but not on {step.provider})"
             yield Hit(
                 place,
-                f'"{place.node.name}" uses the unknown model "{name}"'
-                + (near and f" (nearest known: {near})"),
+                f'"{place.node.name}" uses the unknown model "{name}"{hint}',
                 "correct the name, add its price to a price file (--prices FILE or ~/.wflint/prices.json), "
                 "or name the model it stands for under [models] in wflint.toml",
                 step,
@@ -30,7 +41,7 @@ def unknown_model(subject: Subject) -> Iterator[Hit]:
 @rule
 def unresolved_model(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        if step.gap != "unresolved-model":
+        if step.gap != "unresolved-model" and not _is_for_another_host(step):
             continue
         choice = step.request.model
         node, name = choice.place.node.name, (choice.name or "")[:LONGEST_NAME]
@@ -39,9 +50,9 @@ def unresolved_model(subject: Subject) -> Iterator[Hit]:
             message = f'the model of "{node}" is chosen {when}, so its cost is unknown'
             remedy = f'name the model in the node, or set usd-per-call for "{step.node.name}" in wflint.toml'
         else:
-            what = {"deployment": "the deployment", "custom-host": "its host's own name"}.get(
-                choice.origin, "the router"
-            )
+            what = "the deployment" if choice.origin == "deployment" else "the router"
+            if choice.origin == "custom-host" or step.gap == "unknown-model":
+                what = "its host's own name"
             message = f'"{node}" uses {what} "{name}", which does not tell the model or its price'
             remedy = f'add "{name}" = "MODEL" under [models] in wflint.toml'
         yield Hit(choice.place, message, remedy, step, quote=name, detail=name)
@@ -63,11 +74,20 @@ def unpriced_spend(subject: Subject) -> Iterator[Hit]:
 
 @rule
 def missing_sub_workflow(subject: Subject) -> Iterator[Hit]:
-    for callee in subject.estimate.callees:
-        if callee.workflow is None and subject.owns(callee.caller):
-            yield Hit(
-                Place(callee.node, ("workflowId",) if "workflowId" in callee.node.parameters else ()),
-                f'"{callee.node.name}" calls the workflow "{callee.reference}", which is not in the project, '
-                "so its cost is unknown",
-                "export that workflow into the project, or set usd-per-call for this node in wflint.toml",
-            )
+    for step in subject.steps:
+        if step.gap != "missing-workflow":
+            continue
+        node, written = step.node, step.node.get("workflowId", default="")
+        target = str(written.get("value") or "") if isinstance(written, dict) else str(written)
+        remedy = "set usd-per-call for this node in wflint.toml"
+        if "{{" in target or node.choice("source", default="database") != "database":
+            called = "a workflow that is known only at run time"
+        elif target:
+            name = node.choice("workflowId", "cachedResultName") or target
+            called = f'the workflow "{name}", which is not in the project'
+            remedy = f"export that workflow into the project, or {remedy}"
+        else:
+            called, remedy = "no workflow yet", "choose the workflow in the node"
+        yield Hit(
+            step.request.model.place, f'"{node.name}" calls {called}, so its cost is unknown', remedy, step
+        )

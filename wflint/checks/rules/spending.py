@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from wflint.analysis.levers import is_guess
 from wflint.analysis.results import Step
+from wflint.assumptions import ASSUMPTIONS
 from wflint.checks.budgets import breaches, costs, dearest, gated
 from wflint.checks.findings import Hit
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject, saving_on
 from wflint.nodes.calls import Place
+from wflint.quantity import Assumed
 from wflint.tokens.billing import ratio
 from wflint.wording import counted, number, usd
 
@@ -47,10 +50,15 @@ def expensive_step(subject: Subject) -> Iterator[Hit]:
         limit = _limit(subject, "usd-per-step", step)
         if step.usd is None or round(gated(step.usd, gate), 8) <= limit:
             continue
+        guesses = [assumed for assumed in step.assumptions() if is_guess(assumed)]
+        if gate == "expected" and step.usd.expected - _for_a_long_answer(step, guesses) <= limit:
+            continue
         calls, read, written = (gated(q, gate) for q in (step.calls, step.input_tokens, step.output_tokens))
         use = counted(calls, "call") + (f" to {step.model_name}" if step.model_name else "")
-        if read or written:
+        if step.request.kind == "text" and read:
             use += f", {number(read)} tokens in and {number(written)} out"
+        if guesses:
+            use += " (partly assumed)"
         yield Hit(
             Place(step.node),
             f'"{step.node.name}" {costs(step.usd, gate)} a run, above the limit of {usd(limit)}: {use}',
@@ -58,6 +66,15 @@ def expensive_step(subject: Subject) -> Iterator[Hit]:
             "`wflint estimate --explain` shows which numbers are assumed",
             step,
         )
+
+
+def _for_a_long_answer(step: Step, guesses: list[Assumed]) -> float:
+    """The cost that rests on a length read from the prompt's wording, which may be about another text."""
+    own = (it.value for it in guesses if it.key == "answer-tokens" and it.node == step.node.name)
+    extra = max(own, default=0) - ASSUMPTIONS["answer-tokens"].expected
+    if extra <= 0:
+        return 0
+    return saving_on(step, lambda call: call._replace(output=call.output.shifted(-extra))) or 0
 
 
 @rule
