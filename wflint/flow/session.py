@@ -87,5 +87,6 @@ class Session:
         provider = request.model.provider if name == request.model.name else None
         if name in self.settings.models:
             name, provider = self.settings.models[name], None
-        model = self.catalog.resolve(name, provider)
+        variant = self.catalog.resolve(f"{request.variant}/{name}", provider) if request.variant else None
+        model = variant or self.catalog.resolve(name, provider)
         return model and self.catalog.billed_as(model, self.today)

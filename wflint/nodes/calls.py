@@ -67,6 +67,7 @@ class Request(NamedTuple):
     cached: bool = False  # asks the provider to cache its prefix
     searches: Quantity = ZERO
     units: Mapping[str, Quantity] = _NOTHING  # for a model priced by the unit, by `Model.unit`
+    variant: str | None = None  # a quality and size that the catalog may price apart, as `variant/model`
     fallback: bool = False
     follow_up: bool = False  # not an item's first request, such as one that combines summaries
     fault: tuple[str, Place] | None = None  # why n8n cannot send it, or the provider must refuse it

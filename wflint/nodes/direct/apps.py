@@ -1,15 +1,17 @@
 """What the providers' own nodes have in common: operations, a model, rows of messages and options."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import inf
 
 from wflint.expressions.convert import to_text
 from wflint.expressions.values import Unknown, Value, known_text, repeated
 from wflint.nodes.calls import Call, Message, ModelChoice, Place, Request
+from wflint.nodes.cluster.asking import evenly
 from wflint.nodes.cluster.conversation import converse
 from wflint.nodes.context import Context, Spender
 from wflint.nodes.direct import media
-from wflint.nodes.direct.fields import is_set, named_model, number, with_fields_read
+from wflint.nodes.direct.fields import is_set, model_names, named_model, number, with_fields_read
 from wflint.quantity import ONE, exactly
 from wflint.workflow.model import Node
 
@@ -24,7 +26,24 @@ def spender(node: Node, resources: Resources) -> Spender | None:
     """What another n8n release added, or no release has, is taken for the default."""
     operations = resources.get(node.choice("resource"), next(iter(resources.values())))
     run = operations.get(node.choice("operation"), next(iter(operations.values()), None))
-    return Spender(run) if run else None
+    if run is None:
+        return None
+    is_computed = "{{" in str(node.get("modelId") or node.get("model"))
+    return Spender(partial(_for_each_model, run) if is_computed else run)
+
+
+def _for_each_model(run: Callable[[Context, Node], Value], context: Context, node: Node) -> Value:
+    """Run the operation as if each name that the expression chooses among were written in its place."""
+    key = "modelId" if node.get("modelId") else "model"
+    is_locator = isinstance(node.get(key), dict)
+    names = model_names(context.get(node, key, "value") if is_locator else context.get(node, key))
+    if len(names) == 1:
+        return run(context, node)
+    outputs = [
+        run(way, node._replace(parameters={**node.parameters, key: {"value": name} if is_locator else name}))
+        for way, name in zip(evenly(context, len(names)), names, strict=True)
+    ]
+    return outputs[0]
 
 
 def chosen_model(
@@ -34,9 +53,9 @@ def chosen_model(
     place = Place(node, (key, "value") if isinstance(written, dict) else (key,))
     if written is None and default:
         return ModelChoice(default, provider, "default", place)
-    if (written.get("value") if isinstance(written, dict) else written) in (None, "", "="):
+    if node.get(*place.path) in (None, "", "="):
         return ModelChoice(None, provider, "missing", place)
-    return named_model(context.get(node, key), provider, place)
+    return named_model(context.get(node, *place.path), provider, place)
 
 
 def fixed_model(node: Node, provider: str, name: str) -> ModelChoice:
@@ -105,7 +124,8 @@ def with_options(
         field = names.get(option)
         if field and field not in nested and is_set(value := context.get(node, group, option)):
             fields[field], places[field] = value, Place(node, (group, option))
-    return with_fields_read(context, request._replace(fields=fields, field_places=places))
+    request = with_fields_read(context, request._replace(fields=fields, field_places=places))
+    return media.as_its_model_says(context, request)
 
 
 def with_files(context: Context, request: Request, medium: media.Medium, key: str) -> Request:

@@ -84,7 +84,7 @@ _CHORES = (
         "record-",
         "/query",
         "/fetch",
-        "/list",
+        "/list/",
     ),
     *(
         "webhook",
@@ -99,7 +99,11 @@ _CHORES = (
     ),
     *("/pipelines", "download", "/detail", "/collections", "/datasets", "/operations"),
 )
-_CALLING_SERVICES = ("api.vapi.ai/call", "api.retellai.com/v2/create-phone-call", "api.bland.ai/v1/calls")
+# Hosts that run a model on a few paths only, by the start of the URL.
+_PATHS: dict[str, Kind] = {
+    **dict.fromkeys(("api.vapi.ai/call", "api.retellai.com/v2/create-", "api.bland.ai/v1/calls"), "audio"),
+    **dict.fromkeys(("app.dumplingai.com/api/v1/extract", "app.dumplingai.com/api/v1/agents/gen"), "other"),
+}
 _MEDIA_WORDS = (
     *(f"{a}{s}to{s}{b}" for a, b in (("text", "image"), ("text", "video"), ("image", "video")) for s in "-_"),
     *("text-to-speech", "speech-to-text", "generate-ai-image", "/v1/ai/"),
@@ -140,7 +144,6 @@ _LIKELY: dict[str, Task] = {
 }
 _ROUTES = _CERTAIN | _LIKELY
 _ENDINGS = tuple(_ROUTES)
-_OPENAI_PATHS = ("/v1/completions", "/v1/responses", "/v1/embeddings", "/v1/rerank")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "host.docker.internal", HOLE)
 
 
@@ -171,16 +174,17 @@ def endpoint(url: str) -> Endpoint:
     provider = provider or _cloud(host, port, path)
     makes = next((_SERVICES[domain] for domain in domains if domain in _SERVICES), None)
     ending = next(end for end in _ENDINGS if where.endswith(end)) if where.endswith(_ENDINGS) else ""
-    task = _ROUTES.get(ending)
-    if ending in _CERTAIN or path in _OPENAI_PATHS or (task and provider and not makes):
+    task = None if "/organization" in path else _ROUTES.get(ending)  # usage reports end like the calls
+    if task and (ending in _CERTAIN or (provider and not makes)):
         return Endpoint(host, path, query, provider, task, True)
     if task == "ollama" and host in _LOCAL_HOSTS:
         return Endpoint(host, path, query, "ollama", task, False)
-    if where.startswith(_CALLING_SERVICES):
-        makes = "audio"
-    elif makes is None and any(word in path for word in _MEDIA_WORDS):
+    for start, kind in _PATHS.items():
+        if where.startswith(start):
+            return Endpoint(host, path, query, provider, "service", True, kind)
+    if makes is None and any(word in path for word in _MEDIA_WORDS):
         makes = "other"
-    if makes and not any(word in where for word in _CHORES):
+    if makes and not any(word in f"{where}/" for word in _CHORES):
         return Endpoint(host, path, query, provider, "service", True, makes)
     return Endpoint(host, path, query, provider, task, False)
 

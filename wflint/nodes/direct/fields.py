@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from wflint.expressions.values import ABSTRACT, UNDEFINED, Value
+from wflint.expressions.values import ABSTRACT, UNDEFINED, Choice, Value
 from wflint.nodes.calls import ModelChoice, Origin, Place, Request
 from wflint.nodes.context import Context
 from wflint.quantity import ONE, Quantity
@@ -82,6 +82,12 @@ def number(value: Value) -> float | None:
 def positive(value: Value) -> int | None:
     parsed = number(value)
     return int(parsed) if parsed is not None and parsed >= 1 else None
+
+
+def model_names(model: Value) -> tuple[Value, ...]:
+    """The few known names that an expression chooses among, or else the value itself."""
+    is_few = isinstance(model, Choice) and all(isinstance(name, str) and name for name in model.options)
+    return tuple(model.options) if is_few else (model,)
 
 
 def named_model(name: Value, provider: str | None, place: Place, origin: Origin = "written") -> ModelChoice:

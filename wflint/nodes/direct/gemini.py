@@ -34,14 +34,14 @@ def _message(context: Context, node: Node) -> Value:
     request = apps.with_options(context, request, options, nested=added)
     if node.version >= 1.1 and apps.is_on(context, node, "builtInTools", "googleSearch"):
         request = searching(context, request)
-    request = media.as_its_model_says(context, apps.needing_prompt(request, "messages", "values"))
+    request = apps.needing_prompt(request, "messages", "values")
     return _reply(context, node, apps.talk(context, request, 0))
 
 
 def _analyze(context: Context, node: Node) -> Value:
     request = _about_files(context, node, apps.question(context, node))
     request = apps.with_options(context, request, {"maxOutputTokens": "maxOutputTokens"})
-    return _reply(context, node, context.send(media.as_its_model_says(context, request)))
+    return _reply(context, node, context.send(request))
 
 
 def _transcribe(context: Context, node: Node) -> Value:

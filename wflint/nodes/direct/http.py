@@ -2,12 +2,13 @@
 
 import re
 
-from wflint.expressions.values import REST, Json, Text, Unknown, Value, likeliest
+from wflint.expressions.values import REST, Json, Text, Unknown, Value, entries, likeliest
 from wflint.nodes.calls import Api, Call, ModelChoice, Origin, Place, Request
+from wflint.nodes.cluster.asking import evenly
 from wflint.nodes.context import Context, Spender
 from wflint.nodes.direct import media, replies, services
 from wflint.nodes.direct.endpoints import HOLE, Endpoint, Task, endpoint, model_in
-from wflint.nodes.direct.fields import UNCAPPED_COMPLETION, at, is_set, named_model
+from wflint.nodes.direct.fields import UNCAPPED_COMPLETION, at, is_set, model_names, named_model
 from wflint.nodes.direct.http_body import Body, read_body, with_placeholders
 from wflint.nodes.direct.messages import with_body
 from wflint.pricing.model import Kind
@@ -28,15 +29,8 @@ _TEXT: dict[Task, tuple[Api, replies.Reply]] = {
 }
 _MEDIA: dict[Task, Kind] = {"image": "image", "video": "video", "speech": "audio", "transcription": "audio"}
 _ONLY_POST = (
-    "chat",
-    "responses",
-    "completions",
-    "anthropic",
-    "gemini",
-    "embedding",
-    "image",
-    "speech",
-    "transcription",
+    *("chat", "responses", "completions", "anthropic", "gemini", "ollama"),
+    *("embedding", "image", "speech", "transcription"),
 )
 _CREDENTIALS: dict[str, tuple[str, Task]] = {
     "openAiApi": ("openai", "chat"),
@@ -52,6 +46,8 @@ _CREDENTIALS: dict[str, tuple[str, Task]] = {
     "cohereApi": ("cohere", "cohere"),
     "ollamaApi": ("ollama", "ollama"),
 }
+_HINTS = ("/chat", "/llm", "/generate", "/complet", "/infer")  # worth a look at a body built upstream
+_OPENAI_PATHS = ("/v1/completions", "/v1/responses", "/v1/embeddings", "/v1/rerank")
 # With one of these, the provider finds the model itself.
 _STORED = ("assistant_id", "agent_id", "preset", "models")
 
@@ -63,11 +59,15 @@ def spender(node: Node) -> Spender | None:
     if url.startswith("="):
         url = re.sub(r"(?s)\{\{.*?(\}\}|$)", HOLE, url[1:]) if "{{" in url else url[1:]
     target = endpoint(url)
-    if _method(node) != "POST":
-        return _SPENDER if target.certain and target.task in _ONLY_POST else None
+    if (method := _method(node)) != "POST":
+        only_post = _ONLY_POST if target.provider else ("chat", "gemini")
+        return _SPENDER if method in ("GET", "PUT") and target.certain and target.task in only_post else None
     if target.task or target.host.endswith(HOLE) or (target.provider and target.is_open):
         return _SPENDER
-    return _SPENDER if not target.provider and _mentions_model(node) else None
+    if target.provider:
+        return None
+    is_likely = _credential(node) or any(word in target.path for word in _HINTS) or _mentions_model(node)
+    return _SPENDER if is_likely else None
 
 
 def _method_key(node: Node) -> str:
@@ -98,10 +98,12 @@ def _run(context: Context, node: Node) -> Value:
         return Unknown(node.name, "response-tokens")
     if task == "ollama" and target.provider is None:
         task = "native"
-    request = _request(context, node, target, task, body)
-    call = context.send(
-        request._replace(fault=_fault(node, target, task, body), body=body.place, unescaped=body.unescaped)
-    )
+    names = model_names(body.fields.get("model"))
+    bodies = [body._replace(fields={**body.fields, "model": name}) for name in names] if names[1:] else [body]
+    fault = _fault(node, target, task, body)
+    for way, sent in zip(evenly(context, len(bodies)), bodies, strict=True):
+        request = _request(way, node, target, task, sent)
+        call = way.send(request._replace(fault=fault, body=body.place, unescaped=body.unescaped))
     return _as_output(node, _reply(context, call, task))
 
 
@@ -125,10 +127,12 @@ def _task_shown(node: Node, target: Endpoint, body: Body) -> Task | None:
     fields = body.fields
     if target.provider and not target.is_open and not target.task:
         return None  # a provider's files, models and the like
-    if "contents" in fields and ("parts" in str(fields["contents"]) or "generationConfig" in fields):
+    if "contents" in fields and (_holds(fields["contents"], "parts") or "generationConfig" in fields):
         return "gemini"
-    if "instances" in fields and "prompt" in str(fields["instances"]):
+    if _holds(fields.get("instances"), "prompt"):
         return "predict"
+    if REST in fields and target.path in _OPENAI_PATHS:
+        return target.task
     if "model" not in fields:
         credential = _credential(node)
         is_opaque = REST in fields or "messages" in fields
@@ -147,6 +151,10 @@ def _task_shown(node: Node, target: Endpoint, body: Body) -> Task | None:
     if kind == "embedding" or kind == "rerank":
         return kind
     return "service" if kind or "prompt" in fields else None
+
+
+def _holds(rows: Value, key: str) -> bool:
+    return isinstance(rows, list) and any(at(row, key) for _, row in entries(rows))
 
 
 def _is_listing(node: Node, target: Endpoint, body: Body) -> bool:
@@ -213,8 +221,10 @@ def _model(node: Node, target: Endpoint, task: Task, body: Body) -> ModelChoice:
 def _fault(node: Node, target: Endpoint, task: Task, body: Body) -> tuple[str, Place] | None:
     if (method := _method(node)) != "POST":
         return f"it sends {method} to an endpoint that takes only POST", Place(node, (_method_key(node),))
-    # Google reads more than strict JSON, and an unknown host may.
-    if body.malformed and (not body.is_raw or target.provider in ("openai", "anthropic")):
+    # An expression that finds nothing leaves a gap, but data that wflint cannot see may fill it.
+    is_gap = (body.malformed or "").startswith("Expecting value") and "{{" in str(node.get(*body.place.path))
+    # n8n sends a raw body unread, and Google and unknown hosts may take more than strict JSON.
+    if body.malformed and not is_gap and (not body.is_raw or target.provider in ("openai", "anthropic")):
         return f"its body is not valid JSON: {body.malformed}", body.place
     if not target.certain or task not in _ONLY_POST:
         return None

@@ -43,7 +43,7 @@ def read_body(context: Context, node: Node) -> Body:
         return _tool_body(context, node)
     if node.kind == "httpRequest" and node.version < 3:
         if node.get("jsonParameters"):
-            body = _json(context.get(node, "bodyParametersJson"), Place(node, ("bodyParametersJson",)))
+            body = _json(context.get(node, "bodyParametersJson") or {}, Place(node, ("bodyParametersJson",)))
             return body._replace(is_raw=node.get("options", "bodyContentType") == "raw")
         return _rows(context, node, ("bodyParametersUi", "parameter"))
     content_type = node.choice("contentType", default="json")
@@ -62,6 +62,8 @@ def read_body(context: Context, node: Node) -> Body:
 
 
 def _json(value: Value, place: Place) -> Body:
+    if value is UNDEFINED and place.node.get(*place.path):
+        value = Unknown(place.node.name)
     parsed = parse_json(value)
     fields = _as_fields(parsed.value) if parsed.value is not UNDEFINED else _salvaged(value)
     return Body(fields, place, malformed=parsed.error, unescaped=parsed.raw_holes)
@@ -103,7 +105,7 @@ def _rows(context: Context, node: Node, path: JsonPath) -> Body:
         keys = keys[:10] if node.version >= 4 else [name]
         fields[keys[0]] = _with(fields.get(keys[0]), keys[1:], value)
         places.setdefault(keys[0], Place(node, (*path, index, "value")))
-    is_written = any(row.get("name") for row in node.rows(*path))
+    is_written = node.get("body") or any(row.get("name") for row in node.rows(*path))
     return Body(fields, Place(node, path[:1]), places, None if is_written else "it has no parameters")
 
 

@@ -8,7 +8,7 @@ from wflint.assumptions import CHARACTERS_PER_TOKEN
 from wflint.expressions.values import REST, Unknown, Value, concat, known_text
 from wflint.nodes.calls import Api, Message, ModelChoice, Place, Request
 from wflint.nodes.context import Context
-from wflint.nodes.direct.fields import first, number, positive
+from wflint.nodes.direct.fields import at, first, number, positive
 from wflint.pricing.model import Kind
 from wflint.quantity import Quantity, exactly
 from wflint.workflow.model import Node
@@ -80,16 +80,27 @@ def as_its_model_says(context: Context, request: Request) -> Request:
 
 def drawing(node: Node, model: ModelChoice, prompt: Message, options: Value = None) -> Request:
     units = {"image": exactly(_count(options), "images", node.name)}
-    return Request(node, model, "image", messages=(prompt,), units=units)
+    return Request(node, model, "image", messages=(prompt,), units=units, variant=_variant(options))
+
+
+def _variant(options: Value) -> str | None:
+    """As the catalog spells the qualities and sizes of OpenAI's images. Its plain price is for "medium"."""
+    quality, size = at(options, "quality"), at(options, "size")
+    quality = quality if quality in ("low", "high") else "medium"
+    size = size if size in ("1024x1536", "1536x1024") else "1024x1024"
+    return None if (quality, size) == ("medium", "1024x1024") else f"{quality}/{size.replace('x', '-x-')}"
 
 
 def filming(context: Context, node: Node, model: ModelChoice, prompt: Message, options: Value) -> Request:
-    written = first(options, *_DURATIONS)
-    seconds = (
-        number(written.removesuffix("s") if isinstance(written, str) else written) or 0
-    )  # 8, "8" or "8s"
-    length = exactly(seconds, "seconds", node.name) if seconds > 0 else context.assume("video-seconds", node)
+    length = stated_seconds(node, options) or context.assume("video-seconds", node)
     return Request(node, model, "video", messages=(prompt,), units={"second": length.scaled(_count(options))})
+
+
+def stated_seconds(node: Node, options: Value) -> Quantity | None:
+    """Services write eight seconds as 8, "8" or "8s"."""
+    written = first(options, *_DURATIONS)
+    seconds = number(written.removesuffix("s") if isinstance(written, str) else written)
+    return exactly(seconds, "seconds", node.name) if seconds and seconds > 0 else None
 
 
 def _count(options: Value) -> int:
@@ -117,7 +128,7 @@ def unpriced(node: Node, kind: Kind, provider: str | None, reason: str) -> Reque
 
 def characters(context: Context, node: Node, text: Value) -> Quantity:
     if isinstance(text, str):
-        return exactly(len(text), "characters", node.name)
+        return exactly(max(1, len(text)), "characters", node.name)
     return context.size(text).scaled(CHARACTERS_PER_TOKEN[1])
 
 

@@ -64,13 +64,13 @@ def with_body(context: Context, request: Request, body: Body) -> Request:
             reader.add("system", sent[key], body.place_of(key))
     for key, value in sent.items():
         if key in _DIALOGUE:
-            reader.add_all(value, body.place_of(key), parse=key in ("messages", "contents"))
+            reader.add_all(value, body.place_of(key), is_whole=key in ("messages", "contents"))
         elif key == "images":  # Ollama's
             reader.text({key: value})
         elif key not in _PROMPT and key not in ("model", REST):
             fields[key], places[key] = value, body.place_of(key)
     if REST in sent and not reader.messages:
-        reader.add_all(sent[REST], body.place)
+        reader.add_all(sent[REST], body.place, is_whole=True)
     request = request._replace(
         messages=tuple(reader.messages),
         hidden_input=total(reader.files),
@@ -94,16 +94,14 @@ class _Reader:
         self.files: list[Quantity] = []
         self.asks_for_cache = False
 
-    def add_all(self, value: Value, place: Place, parse: bool = False) -> None:
-        """`parse` reads a list that was written as text."""
+    def add_all(self, value: Value, place: Place, is_whole: bool = False) -> None:
+        """`is_whole`: the value holds all the messages, so text in its place is their JSON."""
         if isinstance(value, Choice):
             value = max(value.options, key=lambda option: self.context.size(option).expected)
-        if parse and isinstance(value, str | Text | Json):
+        if is_whole and isinstance(value, str | Text | Json):
             value = parse_json(value).value or value
-        if isinstance(value, Unknown) and parse | (not value.path) and value.size is value.pinned is None:
-            value = value._replace(
-                sized_by="text-tokens", path=()
-            )  # a whole prompt, whatever its field's name
+        if is_whole and isinstance(value, Unknown) and value.size is None and value.pinned is None:
+            value = value._replace(sized_by="text-tokens", path=())  # whatever its field's name suggests
         for times, entry in entries(value if isinstance(value, list) else [value]):
             self.add(role_of(at(entry, "role")), entry, place, times)
 

@@ -49,6 +49,8 @@ def media_request(
             **media.filming(context, node, model, prompt, options).units,
         }
         return Request(node, model, kind, messages=(prompt,), units=units if kind == "other" else {})
+    if seconds := media.stated_seconds(node, options):  # music or a sound effect
+        return Request(node, model, kind, messages=(prompt,), units={"second": seconds})
     if not prompt.content or any(word in f"{path} {model.name}" for word in _LISTENING):
         return media.transcribing(context, node, model)
     return media.speaking(context, node, model, prompt)
