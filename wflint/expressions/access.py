@@ -16,12 +16,11 @@ from wflint.expressions.values import (
     entries,
     is_fixed,
     length,
-    likeliest,
     unknowns,
 )
 
 ANY = "\0any"  # holds a `Repeat` of the fields that were set under run-time names
-_PATH_STEP = re.compile(r"""\[["']([^"']*)["']\]|([^.\[\]]+)""")
+_PATH_STEP = re.compile(r"""\[(["'])(.*?)\1\]|([^.\[\]]+)""")
 _DEEPEST_PATH = 12
 
 
@@ -104,7 +103,7 @@ def _entry(values: list[Value], key: Value) -> Value:
 
 def split_path(path: str) -> list[str]:
     """The keys of "a.b[0].c"."""
-    return [quoted or bare for quoted, bare in _PATH_STEP.findall(path)] or [path]
+    return [quoted or bare for _, quoted, bare in _PATH_STEP.findall(path)] or [path]
 
 
 def get_path(value: Value, path: str) -> Value:
@@ -153,23 +152,3 @@ def overlay(base: dict[str, Value], top: Value) -> dict[str, Value]:
         fields[REST] = either([base[REST], fields[REST]])
     base.update(fields)
     return base
-
-
-def pairs_of(value: Value) -> list[Value]:
-    """As `Object.entries`. Unknown fields stand as one pair."""
-    pairs: list[Value] = []
-    for name, field in fields_of(likeliest(value)).items():
-        if name == ANY:
-            pairs.append(Repeat(field.times, [Unknown("", "field-tokens", shape="text"), field.value]))
-        elif name == REST:
-            rest = unknown_like(field)._replace(shape="any")
-            pairs.append([Unknown(rest.node, "field-tokens", shape="text"), rest])
-        else:
-            pairs.append([name, field])
-    # JavaScript lists keys that are whole numbers first, in order.
-    return sorted(pairs, key=_numeric_rank)
-
-
-def _numeric_rank(pair: Value) -> float:
-    name = pair[0] if type(pair) is list else None
-    return int(name) if type(name) is str and name.isascii() and name.isdigit() and len(name) < 10 else 1e10

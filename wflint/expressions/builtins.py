@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from wflint.expressions.access import ANY, boolean_from, member, number_from, overlay, pairs_of
+from wflint.expressions.access import ANY, boolean_from, member, number_from, overlay
 from wflint.expressions.convert import (
     copied,
     is_nullish,
@@ -18,10 +18,9 @@ from wflint.expressions.convert import (
 )
 from wflint.expressions.lists import LIST_METHODS, extreme, unique
 from wflint.expressions.machine import Function, Machine, Object
-from wflint.expressions.methods import column
 from wflint.expressions.operators import arithmetic
 from wflint.expressions.patterns import Pattern
-from wflint.expressions.strings import parsed, whole
+from wflint.expressions.strings import parsed, url_encoded, whole
 from wflint.expressions.syntax import LONG_LIST
 from wflint.expressions.values import (
     ABSTRACT,
@@ -240,9 +239,9 @@ _GLOBALS: dict[str, tuple[Function | None, dict[str, Function]]] = {
     "Object": (
         None,
         {
-            "keys": lambda machine, record=UNDEFINED, *_: column(record, 0),
-            "values": lambda machine, record=UNDEFINED, *_: column(record, 1),
-            "entries": lambda machine, record=UNDEFINED, *_: pairs_of(record),
+            "keys": lambda machine, record=UNDEFINED, *_: machine.column(record, 0),
+            "values": lambda machine, record=UNDEFINED, *_: machine.column(record, 1),
+            "entries": lambda machine, record=UNDEFINED, *_: machine.pairs(record),
             "fromEntries": _from_entries,
             "assign": _assign,
             "freeze": _same,
@@ -275,6 +274,7 @@ _GLOBALS: dict[str, tuple[Function | None, dict[str, Function]]] = {
     "RegExp": (_pattern, {}),
     "Date": (_time, dict.fromkeys(("now", "parse", "UTC"), _time)),
     "Promise": (None, {"all": _same, "resolve": _same}),
+    "encodeURIComponent": (lambda machine, text="", *_: url_encoded(text), {}),
     "structuredClone": (lambda machine, value=UNDEFINED, *_: copied(value), {}),
     **{name: (function, {}) for name, function in (_NUMBER_TESTS | _PARSERS).items()},
 }

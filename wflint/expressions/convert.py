@@ -48,7 +48,7 @@ def truth(value: Value) -> bool | None:
     if kind is bool:
         return bool(value)
     if kind is Unknown:
-        return True if value.shape in ("object", "time") else None
+        return True if value.shape in ("object", "time") or value.counted else None
     if kind is Text:
         return str in map(type, value.parts) or None
     if kind is Choice:

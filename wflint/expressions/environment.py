@@ -29,10 +29,10 @@ class Environment(Protocol):
         """The JSON of the node's input items."""
 
     def variable(self, name: str) -> Value:
-        """`$itemIndex`, `$runIndex`, `$prevNode` or `$workflow`."""
+        """`$itemIndex`, `$runIndex`, `$prevNode`, `$workflow`, or `staticData`, which code may change."""
 
-    def output(self, node: str, branch: int | None = None) -> list[Value] | None:
-        """The JSON of the items of a node's latest run; None when it has not run."""
+    def output(self, node: str, branch: int | None = None, run: int | None = None) -> list[Value] | None:
+        """The JSON of the items of a node's run, by default the latest; None when there is no such run."""
 
     def paired(self, node: str, index: int | None = None) -> Value:
         """The JSON of the item of `node` from which this item, or input item `index`, descends."""

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from wflint.expressions.access import ANY, field_of, number_from
+from wflint.expressions.access import ANY, field_of, fields_of, number_from
 from wflint.expressions.convert import TooMuchWork, to_text
 from wflint.expressions.environment import Environment
 from wflint.expressions.values import (
     ABSTRACT,
+    REST,
     UNDEFINED,
     Choice,
     Clipped,
@@ -22,6 +23,7 @@ from wflint.expressions.values import (
     either,
     entries,
     length,
+    likeliest,
     repeated,
 )
 from wflint.quantity import ONE, Quantity, derive
@@ -195,6 +197,20 @@ class Machine:
             return list(value)
         return value.values() if isinstance(value, Object) else []
 
+    def pairs(self, value: Value) -> list[Value]:
+        """As `Object.entries`."""
+        name = Unknown(self.environment.node_name, "field-tokens", shape="text")
+        pairs: list[Value] = []
+        for key, field in fields_of(likeliest(value)).items():
+            if key == REST:
+                field = self.pieces_of(field, self.environment.assumed("items"))
+            pairs.append(Repeat(field.times, [name, field.value]) if key in (ANY, REST) else [key, field])
+        return sorted(pairs, key=_numeric_rank)
+
+    def column(self, value: Value, index: int) -> list[Value]:
+        """An object's keys (0) or values (1)."""
+        return [repeated(times, pair[index]) for times, pair in entries(self.pairs(value))]
+
     def pieces_of(self, whole: Value, count: Quantity) -> Repeat:
         """So many pieces that together are as large as the whole."""
         size = self.environment.size(whole)
@@ -234,3 +250,9 @@ def first_of(values: list[Value], most: float) -> list[Value]:
             break
         kept.append(value)
     return kept
+
+
+def _numeric_rank(pair: Value) -> float:
+    """JavaScript lists the keys that are whole numbers first, in order."""
+    name = pair[0] if type(pair) is list else None
+    return int(name) if type(name) is str and name.isascii() and name.isdigit() and len(name) < 10 else 1e10

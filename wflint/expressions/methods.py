@@ -2,7 +2,7 @@
 
 from math import ceil, floor, isfinite
 
-from wflint.expressions.access import boolean_from, member, number_from, pairs_of
+from wflint.expressions.access import boolean_from, member, number_from
 from wflint.expressions.convert import is_nullish, is_number, stringify, tidy, to_text
 from wflint.expressions.lists import LIST_METHODS
 from wflint.expressions.machine import Machine, Object
@@ -11,14 +11,13 @@ from wflint.expressions.patterns import Pattern, groups
 from wflint.expressions.strings import string_method, whole
 from wflint.expressions.values import (
     ABSTRACT,
+    REST,
     UNDEFINED,
     Choice,
     Clipped,
     Unknown,
     Value,
     either,
-    entries,
-    repeated,
 )
 
 # On an unknown receiver these could be a string's; they are followed as such.
@@ -62,20 +61,15 @@ def call_method(machine: Machine, receiver: Value, name: Value, arguments: list[
     return machine.unknown(receiver, *arguments)
 
 
-def column(record: Value, index: int) -> list[Value]:
-    """An object's keys (0) or values (1)."""
-    return [repeated(times, pair[index]) for times, pair in entries(pairs_of(record))]
-
-
 def _record_method(machine: Machine, record: dict[str, Value], name: str, arguments: list[Value]) -> Value:
     if name in record:
         return invoke(machine, record[name], arguments)
     if name in ("hasOwnProperty", "hasField") and arguments:
         return binary("in", arguments[0], record)
     if name in ("keys", "values"):
-        return column(record, int(name == "values"))
+        return machine.column(record, int(name == "values"))
     if name in ("isEmpty", "isNotEmpty"):
-        return bool(record) == (name == "isNotEmpty")
+        return boolean_from(record) if list(record) == [REST] else bool(record) == (name == "isNotEmpty")
     return machine.unknown(record)
 
 

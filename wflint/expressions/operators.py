@@ -69,7 +69,17 @@ def ordered(symbol: str, left: Value, right: Value) -> bool | None:
     if type(left) is str and type(right) is str:
         return ORDERINGS[symbol](left, right)
     first, second = to_number(left), to_number(right)
+    if first is None and second is not None and (least := counted(left)):
+        passed = ORDERINGS[symbol](least, second)
+        return passed if passed == (symbol[0] == ">") else None
     return None if first is None or second is None else ORDERINGS[symbol](first, second)
+
+
+def counted(value: Value) -> int:
+    """The least that a counter with a run-time start has reached."""
+    if type(value) is Choice:
+        return min(map(counted, value.options))
+    return value.counted if type(value) is Unknown else max(0, value) if type(value) is int else 0
 
 
 def is_numeric(value: Value) -> bool:
@@ -108,8 +118,9 @@ def arithmetic(symbol: str, left: Value, right: Value) -> Value:
     first, second = to_number(left), to_number(right)
     if first is None or second is None or symbol not in _ARITHMETIC:
         result = number_from([left, right])
-        if symbol == "+" and second is not None and type(left) is Unknown:
-            return result._replace(offset=left.offset + second)
+        if symbol == "+" and second is not None:
+            offset = left.offset if type(left) is Unknown else 0
+            return result._replace(offset=offset + second, counted=counted(left) + 1 if second == 1 else 0)
         return result
     try:
         number = _ARITHMETIC[symbol](first, second)

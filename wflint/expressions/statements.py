@@ -6,12 +6,11 @@ from enum import Enum, auto
 from math import ceil, isfinite
 
 from wflint.expressions import interpreter
-from wflint.expressions.access import member, pairs_of
-from wflint.expressions.convert import is_number, truth
+from wflint.expressions.convert import TooMuchWork, is_number, truth
 from wflint.expressions.machine import PERHAPS, Machine, Thrown, Variables
 from wflint.expressions.operators import equals
 from wflint.expressions.syntax import LONG_LIST, NOTHING, Tree
-from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, either, entries, repeated
+from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, either
 from wflint.quantity import Quantity, derive, exactly
 
 
@@ -112,6 +111,26 @@ def _return(machine: Machine, scope: Variables, tree: Tree) -> Jump:
     return Jump.RETURN
 
 
+class _LabelledJump(TooMuchWork):
+    """Ends evaluation with an unknown when no label takes it."""
+
+
+def _leave(machine: Machine, scope: Variables, tree: Tree) -> Jump:
+    kind, label = tree
+    if label and not machine.regions:
+        raise _LabelledJump(label)
+    return Jump.BREAK if kind == "break" or label else Jump.CONTINUE
+
+
+def _labelled(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
+    try:
+        return _run(machine, scope, tree[2])
+    except _LabelledJump as jump:
+        if jump.args[0] != tree[1]:
+            raise
+        return None
+
+
 def _throw(machine: Machine, scope: Variables, tree: Tree) -> None:
     raise Thrown
 
@@ -174,7 +193,7 @@ def _each(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
     _, word, target, subject, body = tree
     value = interpreter.evaluate(machine, scope, subject)
     if word == "in":
-        values = [repeated(times, member(pair, 0)) for times, pair in entries(pairs_of(value))]
+        values = machine.column(value, 0)
     else:
         values = machine.elements(value)
     outcome = None
@@ -255,8 +274,9 @@ _RUNNERS: dict[str, Callable[[Machine, Variables, Tree], Jump | None]] = {
     "hoisted": _declare,
     "return": _return,
     "throw": _throw,
-    "break": lambda machine, scope, tree: Jump.BREAK,
-    "continue": lambda machine, scope, tree: Jump.CONTINUE,
+    "break": _leave,
+    "continue": _leave,
+    "labelled": _labelled,
     "if": _if,
     "switch": _switch,
     "case": _case,

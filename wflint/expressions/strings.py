@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from math import isfinite
+from urllib.parse import quote
 
 from wflint.expressions.access import boolean_from, number_from
 from wflint.expressions.convert import MOST_CHARACTERS, TooMuchWork, is_number, to_number, to_string
@@ -182,6 +183,10 @@ def _compare(text: str, other: Value, _: Value) -> int:
     return (left > right) - (left < right)
 
 
+def url_encoded(text: Value) -> Value:
+    return quote(text, "!'()*", errors="replace") if type(text) is str else to_string(text)
+
+
 def _quoted(value: Value) -> str:
     text = to_string(value)
     return text if type(text) is str else "\0"
@@ -223,5 +228,7 @@ _KNOWN: dict[str, Callable[[str, Value, Value], Value]] = {
     "toFloat": lambda text, *_: to_number(text),
     "toInt": lambda text, *_: whole(text),
     "quote": lambda text, *_: '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"',
+    "urlEncode": lambda text, *_: url_encoded(text),
+    "extractEmail": lambda text, *_: next((it for it in text.split() if "@" in it and "." in it), UNDEFINED),
     "removeTags": lambda text, *_: re.sub(r"<[^<>]*>", "", text),
 }

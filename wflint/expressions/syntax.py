@@ -244,6 +244,18 @@ def _try(node: "Node") -> Tree:
     return "try", _field(node, "body"), catch
 
 
+def _label(node: "Node", jump: str) -> str | None:
+    label = node.child_by_field_name("label")
+    return f"{jump} {_text(label)}" if label else None
+
+
+def _labelled(node: "Node") -> Tree:
+    body = _field(node, "body")
+    if body[0] in ("each", "loop"):
+        body = (*body[:-1], ("labelled", _label(node, "continue"), body[-1]))
+    return "labelled", _label(node, "break"), body
+
+
 def _declaration(node: "Node") -> Tree:
     names = [(_field(part, "name"), _field(part, "value")) for part in _parts(node)]
     return "declare", names, node.type == "variable_declaration"
@@ -322,9 +334,9 @@ _BUILDERS: dict[str, Callable[["Node"], Tree]] = {
     "function_declaration": lambda node: ("hoisted", [(_field(node, "name"), _function(node))], False),
     "return_statement": lambda node: ("return", _first(node)),
     "throw_statement": lambda node: ("throw",),
-    "break_statement": lambda node: ("break",),
-    "continue_statement": lambda node: ("continue",),
-    "labeled_statement": lambda node: _field(node, "body"),
+    "break_statement": lambda node: ("break", _label(node, "break")),
+    "continue_statement": lambda node: ("continue", _label(node, "continue")),
+    "labeled_statement": _labelled,
     "else_clause": _first,
     "if_statement": lambda node: ("if", *_all(node)),
     "for_in_statement": lambda node: (

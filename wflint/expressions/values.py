@@ -40,6 +40,7 @@ class Unknown(NamedTuple):
     pinned: Any = None  # an example of this very field
     escaped: bool = False  # made safe to stand inside JSON quotes
     about: Quantity | None = None  # the value of a number that is a list's length
+    counted: int = 0  # how often 1 was added to a number; a counter is taken to start at 0 or above
     offset: float = 0  # what was added to a number, which tells the width of `slice(i, i + 5)`
 
 
@@ -100,7 +101,7 @@ def _same(left: Value, right: Value) -> bool:
     if kind is not type(right):
         return False
     if kind is Unknown:
-        return bool(left[:4] == right[:4] and left.size is right.size)
+        return bool(left[:4] == right[:4] and left.size is right.size and left.counted == right.counted)
     return kind in (str, int, float) and left == right
 
 

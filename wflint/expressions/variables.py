@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from wflint.expressions.access import member
 from wflint.expressions.convert import copied, truth
-from wflint.expressions.lists import sampled
-from wflint.expressions.machine import Machine, Object
+from wflint.expressions.lists import extreme, sampled
+from wflint.expressions.machine import Machine, Object, Thrown
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, either, entries, repeated
 
 
@@ -65,9 +65,12 @@ class _NodeData(Object):
         self._machine, self._index = machine, index
         self._name = name if type(name) is str else ""
 
-    def _jsons(self, branch: Value = None, *_: Value) -> list[Value]:
+    def _jsons(self, branch: Value = None, run: Value = None, *_: Value) -> list[Value]:
         environment = self._machine.environment
-        jsons = environment.output(self._name, branch if type(branch) is int else None)
+        run = run if type(run) is int and run >= 0 else None
+        jsons = environment.output(self._name, branch if type(branch) is int else None, run)
+        if jsons is None and run:  # code collects all runs by asking until this throws
+            raise Thrown
         return [Unknown(self._name or environment.node_name)] if jsons is None else jsons
 
     def all(self, *arguments: Value) -> list[Value]:
@@ -154,9 +157,11 @@ _VARIABLES: dict[str, Callable[[Machine], Value]] = {
     "item": lambda machine: _input(machine).item(),
     "$position": lambda machine: machine.environment.variable("$itemIndex"),
     "$if": lambda machine: _choose,
+    "$max": lambda machine: lambda *numbers: extreme(max, list(numbers)),
+    "$min": lambda machine: lambda *numbers: extreme(min, list(numbers)),
     "$ifEmpty": lambda machine: _if_empty,
     "$binary": lambda machine: Unknown(machine.environment.node_name, "base64-tokens", shape="binary"),
-    "$getWorkflowStaticData": lambda machine: lambda *_: Unknown(machine.environment.node_name),
+    "$getWorkflowStaticData": lambda machine: lambda *_: machine.environment.variable("staticData"),
     **dict.fromkeys(("$fromAI", "$fromAi", "$fromai"), _from_ai),
     **dict.fromkeys(("$now", "$today", "DateTime"), _time),
 }

@@ -5,10 +5,11 @@ from math import ceil, inf
 from typing import TYPE_CHECKING
 
 from wflint.expressions.convert import is_number
+from wflint.expressions.operators import counted
 from wflint.expressions.values import ABSTRACT, Value, unknowns
 from wflint.flow.batches import Delivery
 from wflint.flow.facts import Cycle
-from wflint.flow.guards import Guard, exclusive
+from wflint.flow.guards import exclusive
 from wflint.flow.plan import Loop
 from wflint.nodes.core.services import waits_for_person
 from wflint.quantity import Assumed, Quantity, derive
@@ -46,7 +47,8 @@ def _follow(walk: "Walk", loop: Loop) -> None:
         if not back:
             _record(walk, loop, "list" if _batchers(walk, loop) else "counter")
             break
-        history.append([pair for pair in compared if _is_plain(pair[0]) and _is_plain(pair[1])])
+        pairs = [(counted(left) or left, right) for left, right in compared]
+        history.append([pair for pair in pairs if _is_plain(pair[0]) and _is_plain(pair[1])])
         if walk.blind is loop or (len(history) > 1 and history[-1] == history[-2]):
             weight = entering / first if first else 0
             factor = _further_passes(walk, loop, compared, len(history) - 1, passes, weight, remaining)
@@ -118,14 +120,11 @@ def _repeat_last_pass(
     walk: "Walk", loop: Loop, mark: tuple[int, int], factor: Quantity, entering: float
 ) -> None:
     back = walk.inbox.pop(loop.head)
-    staying = min(0.99, _weight(back) / entering) if entering else 0
-    leaving = Quantity(1, 1 / (1 - staying), 1)
-
-    def repeats(guard: Guard) -> Quantity:
-        """What lies on a way out happens once, in whichever pass it is taken."""
-        return leaving if all(exclusive(guard, delivery.batch.guard) for delivery in back) else factor
-
-    walk.rescale(mark, repeats)
+    guards = {delivery.batch.guard for delivery in back}
+    staying = _weight(back) / entering if entering else 0
+    leaving = Quantity(1, 1 / (1 - staying) if staying < 0.95 else 2, 1)
+    # What lies on a way out happens once, in whichever pass it is taken.
+    walk.rescale(mark, lambda guard: leaving if all(exclusive(guard, it) for it in guards) else factor)
 
 
 def _record(walk: "Walk", loop: Loop, bound: Value, counter_like: bool = False) -> None:

@@ -22,6 +22,11 @@ def route(scope: Scope, effect: Route, blind: bool = False) -> Outputs:
     return distribute(scope.batch, ways, outputs, effect.overlapping)
 
 
+def undecided(outputs: int, overlapping: bool = False) -> Route:
+    tests: list[tuple[int | None, bool | None]] = [(output, None) for output in range(outputs)]
+    return Route(lambda _: tests, outputs, overlapping)
+
+
 def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], effect: Route, blind: bool) -> Ways:
     if effect.overlapping:
         return {

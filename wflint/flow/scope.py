@@ -122,6 +122,8 @@ class Scope:
     def variable(self, name: str) -> Value:
         if name == "$itemIndex":
             return self.index
+        if name == "staticData":
+            return self.walk.static_data
         if name == "$runIndex":
             return self._run_index
         if name == "$prevNode":
@@ -130,11 +132,15 @@ class Scope:
         workflow = self.walk.workflow
         return {"id": self.walk.own_id, "name": workflow.name, "active": True}
 
-    def output(self, node: str, branch: int | None = None) -> list[Value] | None:
+    def output(self, node: str, branch: int | None = None, run: int | None = None) -> list[Value] | None:
         runs = self.walk.latest_runs(node, self._clock)
         if runs is None:
             return None
         port = self.walk.branch_towards(node, self.node_name) if branch is None else branch
+        if run is not None:
+            wanted = self.walk.all_runs(node, self._clock)[run : run + 1]
+            found = [batch for outputs in wanted for batch in outputs[port : port + 1] if batch]
+            return [repeated(it.runs, json) for it in found for json in jsons(it.items)] if wanted else None
         batches = [batch for outputs in runs if 0 <= port < len(outputs) and (batch := outputs[port])]
         if len(batches) > 1 and (own := self.item.ancestor(node)):
             batches = [

@@ -140,7 +140,7 @@ def tries(scope: Scope) -> Quantity:
 
 
 def shares(items: Items) -> list[tuple[Guard, Quantity]]:
-    """Each entry's part in the work for all items. Samples are alternatives: the dearest is the worst case."""
+    """Each entry's part in the work for all items. Of samples, the dearest makes the worst case."""
     if len(items) == 1:
         return [(ALWAYS, ONE)]
     if is_fixed(items):

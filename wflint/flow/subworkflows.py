@@ -1,6 +1,6 @@
 """Execute Workflow and workflow tools."""
 
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from wflint.errors import InputError
@@ -154,7 +154,9 @@ def _find(scope: Scope, caller: Node) -> tuple[str, Workflow | None]:
         return wanted, workflow
     found = scope.walk.session.library(wanted, name) if wanted else ()
     # Of copies, such as one for each environment, the one that lies nearest is meant.
-    nearness = [
-        len(commonprefix([it.project_path.split("/"), workflow.project_path.split("/")])) for it in found
-    ]
-    return wanted or name or "", found[nearness.index(max(nearness))] if found else None
+    return wanted or name or "", max(found, key=lambda it: _nearness(it, workflow), default=None)
+
+
+def _nearness(one: Workflow, other: Workflow) -> int:
+    folders = zip(one.project_path.split("/"), other.project_path.split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))

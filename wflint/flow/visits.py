@@ -7,7 +7,7 @@ from wflint.expressions.access import fields_of
 from wflint.expressions.lists import sampled
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, entries, is_fixed, length, repeated
 from wflint.flow.batches import Batch, count_of, filled, per, standing_for
-from wflint.flow.routing import Outputs, distribute, route
+from wflint.flow.routing import Outputs, distribute, route, undecided
 from wflint.flow.scope import Scope
 from wflint.flow.spending import spend
 from wflint.nodes.context import Spender
@@ -92,14 +92,7 @@ def apply_spender(scope: Scope, spender: Spender, earlier: Quantity) -> Outputs 
     if results[0][2] is UNDEFINED and spender.outputs == 1:
         return None
     if spender.outputs > 1:
-        last = spender.outputs - 1
-        tests = [
-            (output, True if output == last and not spender.overlapping else None)
-            for output in range(last + 1)
-        ]
-        made = expanded(batch, [(times, at, [json]) for times, at, json in results]) or batch
-        effect = Route(lambda _: list(tests), spender.outputs, spender.overlapping, spender.first_share)
-        return route(Scope(scope.walk, scope.node, made), effect)
+        return route(scope, undecided(spender.outputs, spender.overlapping))
     lists = [(times, at, json if type(json) is list else [json]) for times, at, json in results]
     if scope.is_set("items") and all(type(json) is Unknown for _, _, json in results):
         lists = [(times, at, [Repeat(scope.assumed("items"), json)]) for times, at, json in results]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
 from wflint.expressions.lists import sampled
-from wflint.expressions.values import Unknown, Value, entries, repeated
+from wflint.expressions.values import REST, Unknown, Value, entries, repeated
 from wflint.flow import visits
 from wflint.flow.batches import Batch, Delivery, fold, per
 from wflint.flow.batching import Batcher
@@ -15,7 +15,7 @@ from wflint.flow.facts import Callee, Cycle
 from wflint.flow.guards import ALWAYS, Guard, exclusive, nested
 from wflint.flow.merging import meetings
 from wflint.flow.plan import Loop, Order, order_from
-from wflint.flow.routing import Outputs, route
+from wflint.flow.routing import Outputs, route, undecided
 from wflint.flow.scope import Scope
 from wflint.flow.session import Entry, Ledger, Session
 from wflint.nodes.core.triggers import declared_inputs, returns_all_runs, trigger_json, trigger_kind
@@ -42,6 +42,7 @@ class Walk:
         }
 
         self.clock = 0
+        self.static_data = {REST: Unknown("")}  # earlier executions may have left anything
         self.inbox: dict[str, list[Delivery]] = {}
         self.deliveries: list[Delivery] = []
         self.ledger: Ledger = []
@@ -198,6 +199,8 @@ class Walk:
         outputs = self._outputs(scope, effect)
         if raw.get("onError") == "continueErrorOutput":
             outputs = self._with_errors(scope, effect, outputs)
+        elif len(outputs) == 1 and outputs[0] and type(effect) is Each:
+            outputs = self._over_wired_outputs(scope, outputs[0])
         if raw.get("alwaysOutputData") is True:
             outputs = [visits.never_empty(scope, outputs[0] if outputs else None), *outputs[1:]]
         return outputs
@@ -225,6 +228,14 @@ class Walk:
             if (outputs := visits.apply_spender(scope, spender, earlier)) is not None:
                 return outputs
         return visits.apply_effect(scope, effect)
+
+    def _over_wired_outputs(self, scope: Scope, batch: Batch) -> Outputs:
+        """A node that wflint does not know to branch, but that is wired so, takes one output for each item."""
+        edges = self.workflow.outgoing.get(scope.node_name)
+        count = edges[-1].output + 1 if edges else 1
+        if count == 1 or scope.node.kind == "splitInBatches":
+            return [batch]
+        return route(scope.narrowed(batch, hides_rest=False), undecided(count))
 
     def _with_errors(self, scope: Scope, effect: Value, outputs: Outputs) -> Outputs:
         port = 1 if type(effect) is Whole and effect.own_errors else len(outputs)
@@ -287,6 +298,9 @@ class Walk:
         at = bisect_left(history, clock, key=lambda visit: visit[0])
         return history[at - 1][1] if at else None
 
+    def all_runs(self, name: str, clock: int) -> list[Outputs]:
+        return [outputs for at, runs in self._history.get(name, ()) if at < clock for outputs in runs]
+
     def branch_towards(self, source: str, target: str) -> int:
         """The output of `source` that leads to `target`."""
         if len({edge.output for edge in self.workflow.outgoing.get(source, ())}) > 1:
@@ -301,22 +315,20 @@ class Walk:
         return next((edge.output for edge in self.workflow.outgoing.get(source, ())), 0)
 
     def state(self, name: str, clock: int, batch: Batch) -> dict[str, Value]:
-        visits_so_far = [runs for at, runs in self._history.get(name, ()) if at < clock]
-        sure = all(
-            it.guard is batch.guard or nested(it.guard, batch.guard) for it in _batches(visits_so_far[-1:])
-        )
         executed = self.latest_runs(name, clock) is not None
+        runs = self.all_runs(name, clock)
+        guards = [output.guard for outputs in runs[-1:] for output in outputs if output]
+        sure = (
+            all(it.depth <= batch.guard.depth and nested(it, batch.guard) for it in guards[:1])
+            or len(guards) > 1
+        )
         batcher = self.batchers.get(name)
         self._summary_read = batcher or self._summary_read
         return {
-            "runIndex": self._count_or_unknown(sum(map(len, visits_so_far)) - 1, batch, name),
+            "runIndex": self._count_or_unknown(len(runs) - 1, batch, name),
             "isExecuted": executed if sure else Unknown(name, "field-tokens", shape="boolean"),
             "context": batcher.context(name) if batcher else {},
         }
-
-
-def _batches(visits_so_far: list[list[Outputs]]) -> list[Batch]:
-    return [batch for runs in visits_so_far for outputs in runs for batch in outputs if batch]
 
 
 def _signed(batch: Batch, name: str) -> Batch:

@@ -72,6 +72,7 @@ class Scope(Environment, Protocol):
     """One item of one run of a node."""
 
     node: Node
+    item: Item
 
     def get(self, *path: str | int, default: Value = UNDEFINED) -> Value:
         """A parameter of the node, evaluated."""

@@ -27,7 +27,8 @@ Assume = Callable[[str, str, Quantity | None, Source], Quantity]
 _SHORT = Quantity(0, 4, 20)  # a number, a flag or a date
 _SHORTEST_CUT = 100  # `slice(0, 5)` of an unknown is more likely of a list than of a text
 _WRAPPERS = frozenset(
-    ["0", "json", "body", "data", "output", "result", "results", "response", "message", "content", "text", "choices", "parts", "candidates", "items"]
+    "0 json body data output result results response message content text choices parts "
+    "candidates items".split()
 )
 # The first pattern that a field's last word matches gives its size.
 _BY_NAME = {

@@ -6,8 +6,18 @@ from wflint.expressions.access import member
 from wflint.expressions.convert import TooMuchWork, is_nullish, to_number, to_text, truth
 from wflint.expressions.operators import equals, ordered
 from wflint.expressions.patterns import Pattern
-from wflint.expressions.values import ABSTRACT, REST, Choice, Text, Value, is_fixed, length
-from wflint.nodes.effects import Effect, Route, Scope
+from wflint.expressions.values import (
+    ABSTRACT,
+    REST,
+    UNDEFINED,
+    Choice,
+    Text,
+    Value,
+    is_fixed,
+    length,
+    unknowns,
+)
+from wflint.nodes.effects import Each, Effect, Route, Scope
 from wflint.workflow.model import Node
 
 Tests = list[tuple[int | None, bool | None]]
@@ -24,6 +34,7 @@ _OPPOSITES = {
     "false": "true",
     "lengthNotEquals": "lengthEquals",
 }
+_OF_ABSENCE = ("exists", "empty", "isEmpty", "true")
 _ORDERINGS = {
     **dict.fromkeys(("gt", "larger", "lengthGt"), ">"),
     **dict.fromkeys(("gte", "largerEqual", "lengthGte"), ">="),
@@ -40,7 +51,7 @@ _OLD_DEFAULTS: dict[str, tuple[str, Value]] = {
 
 def if_effect(node: Node) -> Effect:
     other = 1 if node.kind == "if" else None
-    if node.version >= 2:
+    if node.version >= 2 or not node.parameters:
         return Route(
             lambda scope: [(0, holds(scope, node.get("conditions"))), (other, True)], 1 + bool(other)
         )
@@ -55,6 +66,8 @@ def if_effect(node: Node) -> Effect:
 
 
 def switch_effect(node: Node) -> Effect:
+    if not node.get("rules") and node.choice("mode") != "expression":
+        return Each(assumed=True)  # it was never filled in, and tells nothing
     if node.choice("mode") == "expression":
         count = node.get("numberOutputs") or node.get("outputsAmount")
         outputs = min(count, 100) if isinstance(count, int) and count > 0 else 4
@@ -90,7 +103,7 @@ def _output(written: Value) -> int | None:
 
 def _by_number(number: float | None, outputs: int) -> Tests:
     if number is None:
-        return [(index, None if index < outputs - 1 else True) for index in range(outputs)]
+        return [(index, None) for index in range(outputs)]
     return [(_output(number), True)]
 
 
@@ -122,9 +135,9 @@ def holds(scope: Scope, conditions: Value) -> bool | None:
             for side in ("leftValue", "rightValue")
         )
         operation = str(member(operator, "operation"))
-        dated = kind == "dateTime" and operation not in ("exists", "notExists", "empty", "notEmpty")
-        blank = member(row, "leftValue") == ""
-        verdicts.append(None if blank or (dated and left != right) else _test(scope, operation, left, right))
+        dated = kind == "dateTime" and _OPPOSITES.get(operation, operation) not in _OF_ABSENCE
+        blank = member(row, "leftValue") in ("", "=")
+        verdicts.append(None if blank or dated else _test(scope, operation, left, right))
     return _combined(verdicts, member(conditions, "combinator") == "or")
 
 
@@ -145,6 +158,13 @@ def _as_type(value: Value, kind: Value, fold_case: bool) -> Value:
 def _test(scope: Scope, operation: str, left: Value, right: Value) -> bool | None:
     if scope.meter.compared is not None:
         scope.meter.compared.append((member(left, "length") if type(left) is list else left, right))
+    # A field that a run-time item seems to lack may be one that wflint does not know it to have.
+    if (
+        left is UNDEFINED
+        and _OPPOSITES.get(operation, operation) not in _OF_ABSENCE
+        and next(unknowns(scope.json), None)
+    ):
+        return None
     options = left.options if type(left) is Choice else (left,)
     verdicts = {_compare(_OPPOSITES.get(operation, operation), option, right) for option in options}
     verdict = verdicts.pop() if len(verdicts) == 1 else None

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from wflint.expressions.access import fields_of, get_path, split_path, with_path
 from wflint.expressions.convert import is_known, is_nullish, is_number, to_number, to_text
 from wflint.expressions.lists import unique
-from wflint.expressions.machine import PERHAPS, first_of
-from wflint.expressions.methods import column
+from wflint.expressions.machine import PERHAPS, Machine, first_of
 from wflint.expressions.values import (
     ABSTRACT,
     REST,
@@ -36,7 +35,7 @@ def _on_list(change: Callable[[Scope, Items], Items]) -> Callable[[Node], Effect
 def _parts(scope: Scope, value: Value) -> list[Value]:
     if type(likeliest(value) if type(value) is Choice else value) is dict:
         known = likeliest(value)
-        return scope.elements(known[REST]) if list(known) == [REST] else column(known, 1)
+        return scope.elements(known[REST]) if list(known) == [REST] else Machine(scope).column(known, 1)
     if type(value) is list or isinstance(value, ABSTRACT):
         return scope.elements(value)
     return [] if value is UNDEFINED else [value]

@@ -209,10 +209,15 @@ def _by_fields(scope: Scope, lists: Sequence[Items]) -> Items:
         if type(item) is Repeat or item not in matched[side]
     ]
     if join == "keepNonMatches":
-        return rest
+        first = set(lists[0]) if all(lists) and len(sides) == 2 else None
+        return rest if first is None else [_marked(node, item, 1 if item in first else 2) for item in rest]
     if join == "keepMatches" and len(sides) == 1:
         return list(matched[sides[0]])
     return [*(_joined(scope, pair[::-1] if join == "enrichInput2" else pair) for pair in pairs), *rest]
+
+
+def _marked(node: Node, item: Item, number: int) -> Item:
+    return Item(node.name, [item], fields_of(item.json) | {"_source": f"input{number}"})
 
 
 def _perhaps_matched(scope: Scope, lists: Sequence[Items], join: str, leftovers: list[int]) -> Items:

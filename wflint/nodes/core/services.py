@@ -1,4 +1,4 @@
-"""Nodes that fetch from or write to something outside the workflow, and any node that wflint does not know."""
+"""Nodes that read or write outside the workflow, and any node that wflint does not know."""
 
 import re
 
@@ -23,7 +23,8 @@ _LISTS_BY_DEFAULT = {
     "googleBigQuery": "executeQuery",
 }
 _LIST_OPERATIONS = frozenset(
-    ["getall", "getmany", "list", "search", "read", "lookup", "select", "find", "query", "executequery", "readrows", "getrows", "history", "replies", "csv", "xls", "xlsx", "ods", "fromfile", "getdatasetitems", "getitems"]
+    "getall getmany list search read lookup select find query executequery readrows "
+    "getrows history replies csv xls xlsx ods fromfile getdatasetitems getitems".split()
 )
 _LISTS_WITHOUT_PAGES = ("googleSheets", "rssFeedRead", "extractFromFile", "spreadsheetFile", "mongoDb")
 _NOT_LISTS = ("readWriteFile", "redis")
@@ -40,11 +41,14 @@ _SIZES = {
     "form": "form-tokens",
 }
 _PASS_ON = frozenset(
-    ["noOp", "respondToWebhook", "executionData", "start", "stickyNote", "editImage", "compression", "writeBinaryFile"]
+    "noOp respondToWebhook executionData start stickyNote editImage compression writeBinaryFile".split()
 )
 _ADD_FIELDS = frozenset(("dateTime", "crypto", "markdown", "readWriteFile", "moveBinaryData"))
 _SQL_LIMIT = r"(?is)\b(?:limit|top|fetch\s+first)\s+(\d{1,9})\b"
-_SQL_ONE_ROW = r"(?is)^\s*(?:insert|update|delete|create|drop|alter|truncate|select\s+(?:count|sum|avg|max|min|exists)\s*\((?!.*\bgroup\s+by))"
+_SQL_ONE_ROW = (
+    r"(?is)^\s*(?:insert|update|delete|create|drop|alter|truncate"
+    r"|select\s+(?:count|sum|avg|max|min|exists)\s*\((?!.*\bgroup\s+by))"
+)
 
 
 def operation_of(node: Node) -> str:
@@ -58,7 +62,7 @@ def operation_of(node: Node) -> str:
 
 def is_list_source(node: Node) -> bool:
     operation = operation_of(node).lower()
-    if node.kind in _NOT_LISTS:
+    if node.kind in _NOT_LISTS or not node.parameters:
         return False
     if node.kind == "dataTable":
         return operation == "get"

@@ -10,7 +10,7 @@ from wflint.expressions.operators import arithmetic
 from wflint.expressions.values import Repeat, Value, entries, is_fixed, length, repeated
 from wflint.nodes.core.fields import field_names
 from wflint.nodes.effects import Effect, Item, Items, Scope, Whole
-from wflint.quantity import derive
+from wflint.quantity import ONE, derive
 from wflint.workflow.model import Node
 
 _PREFIXES = {"append": "appended", "concatenate": "concatenated", "countUnique": "unique_count"}
@@ -24,20 +24,33 @@ def _summarize(scope: Scope, inputs: Sequence[Items]) -> Sequence[Items]:
     items, name = inputs[0], scope.node.name
     by = field_names(scope.get("fieldsToSplitBy"))
     if not by or scope.node.choice("options", "outputFormat") == "singleItem":
-        return [[Item(name, [next(entries(items))[1]], make=lambda: _summary(scope, items, []))]]
-    keys = [stringify([get_path(item.json, field) for field in by]) for _, item in entries(items)]
-    if is_fixed(items) and all(type(key) is str for key in keys):
-        groups: dict[str, Items] = {}
-        for key, item in zip(keys, items, strict=True):
-            groups.setdefault(key, []).append(item)
-        return [[Item(name, group[:1], _summary(scope, group, by)) for group in groups.values()]]
+        return [[Item(name, [scope.item], make=lambda: _nested(scope, items, by))]]
+    if groups := _groups(items, by):
+        return [[Item(name, group[:1], _summary(scope, group, by)) for group in groups]]
     # With run-time keys there may be a group for each item, or one for all.
     size = length(items)
     count = scope.assume("items").at_most(size.expected)
     count = derive(min(1, size.low), count.expected, size.high, count, size)
-    each = derive(0, 1 / max(1, count.expected), 1 / max(1, count.expected))
-    group = [repeated(each, item) for item in items]
-    return [[Repeat(count, Item(name, [next(entries(items))[1]], _summary(scope, group, by)))]]
+    group = [repeated(ONE.scaled(1 / max(1, count.expected)).optional(), item) for item in items]
+    return [[Repeat(count, Item(name, [scope.item], _summary(scope, group, by)))]]
+
+
+def _groups(items: Items, by: list[str]) -> list[Items] | None:
+    """None when they are decided at run time."""
+    groups: dict[str, Items] = {}
+    for item in items:
+        key = None if type(item) is Repeat else stringify([get_path(item.json, field) for field in by])
+        if type(key) is not str:
+            return None
+        groups.setdefault(key, []).append(item)
+    return list(groups.values())
+
+
+def _nested(scope: Scope, items: Items, by: list[str]) -> dict[str, Value]:
+    groups = _groups(items, by[:1]) if by else None
+    if groups is None:
+        return _summary(scope, items, [])
+    return {str(to_text(get_path(it[0].json, by[0]))): _nested(scope, it, by[1:]) for it in groups}
 
 
 def _key(name: str) -> str:

@@ -17,7 +17,8 @@ _KINDS: dict[str, TriggerKind] = {
 }
 _POLLING = frozenset(
     f"{service}Trigger"
-    for service in ["gmail", "googleSheets", "googleDrive", "rssFeedRead", "airtable", "notion", "googleCalendar", "microsoftOutlook", "microsoftOneDrive", "salesforce"]
+    for service in "gmail googleSheets googleDrive rssFeedRead airtable notion googleCalendar "
+    "microsoftOutlook microsoftOneDrive salesforce".split()
 )
 _SIZES = {
     **dict.fromkeys(("gmailTrigger", "emailReadImap", "microsoftOutlookTrigger"), "email-tokens"),
