@@ -12,6 +12,7 @@ from wflint.cli.app import cli
 
 THOUSAND = "a" + " a" * 999
 BOTH = ("--model", "large", "--model", "small")
+MISSING = node("Other", "executeWorkflow", 1.2, workflowId={"__rl": True, "mode": "id", "value": "gone"})
 
 
 @pytest.fixture(autouse=True)
@@ -124,6 +125,23 @@ def test_compare_says_when_a_model_cannot_do_the_job():
     assert "plain cannot call tools" in run("compare", "w.json", "--prices", "own").stdout
 
 
+def test_compare_leaves_out_a_step_without_a_price_and_says_so():
+    Flow(webhook(), ask(prompt=THOUSAND[:-14], max_tokens=200), MISSING).write(Path("w.json"))
+    assert data("compare", "w.json", *BOTH)["workflows"][0]["models"]["small"]["usd"] is None
+    text = run("compare", "w.json", *BOTH).stdout
+    assert "cost is unknown" in text
+    assert "$0.00072" in text
+
+
+def test_a_prompt_that_the_workflow_does_not_show_is_not_empty():
+    blank = ask()
+    blank["parameters"]["jsonBody"] = '{"model": "small"}'
+    Flow(webhook(), blank).write(Path("w.json"))
+    (prompt,) = data("count", "w.json", *BOTH)["prompts"]
+    assert (prompt["tokens"], prompt["models"]["small"]["usd"]) == (None, None)
+    assert run("count", "w.json", "--max-usd", "100").exit_code == 1
+
+
 def test_a_budget_buys_whole_runs():
     prompt, workflow = data("budget", "1.2", "p.txt", "w.json", *BOTH)["items"]
     assert prompt["runs_per_day"] is None
@@ -137,8 +155,7 @@ def test_a_free_model_has_no_limit():
 
 
 def test_a_budget_that_cannot_be_confirmed():
-    callee = node("Other", "executeWorkflow", 1.2, workflowId={"__rl": True, "mode": "id", "value": "gone"})
-    Flow(webhook(), ask(), callee).write(Path("w.json"))
+    Flow(webhook(), ask(), MISSING).write(Path("w.json"))
     result = run("budget", "1", "w.json", "--json")
     assert (result.exit_code, json.loads(result.stdout)["items"][0]["runs_per_day"]) == (1, None)
     Flow(webhook(), ask(model="gpt-9")).write(Path("w.json"))

@@ -124,6 +124,11 @@ def test_a_workflow_supplies_tokens_and_its_schedule_the_traffic():
     assert "from the schedule" in result["basis"]["traffic"]
 
 
+def test_a_retired_model_gives_way_to_its_successor():
+    Flow(hourly(), ask(model="gpt-4")).write(Path("w.json"))
+    assert planned("w.json")["models"]["strong"] == "gpt-4.1"
+
+
 def test_a_scenario_applies_to_a_workflow():
     Path("s.toml").write_text(
         EXAMPLE.replace("hit-rate = 0.0", "hit-rate = 0.5").replace("share = 0.0", "share = 1")

@@ -62,7 +62,7 @@ def test_the_worked_example(name, usd, calls, strong):
 def test_without_evaluation_data_it_is_a_rule_of_thumb():
     result = planned()
     assert (result.recommendation, result.confidence) == ("light", "rule of thumb")
-    assert result.reasons["cascade"] == "costs $54.00 a month more"
+    assert result.reasons["cascade"] == "costs $54.00 more a month"
     assert result.strategies["light"].measured is None
 
 

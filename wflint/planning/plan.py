@@ -153,7 +153,7 @@ def _choose(
                 "that does not pay for its latency and upkeep"
             )
         else:
-            reasons[name] = f"costs {usd(more)} {span} more" if more else "saves nothing"
+            reasons[name] = f"costs {usd(more)} more {span}" if more else "saves nothing"
     reasons[chosen.name] = (
         "the cheapest strategy that meets the constraints"
         if chosen is cheapest

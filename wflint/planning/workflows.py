@@ -78,10 +78,10 @@ def _offer(estimate: Estimate, analyzer: Analyzer, traffic: Traffic, name: str) 
 def _notes(workload: Workload, scenario: Scenario) -> Iterator[str]:
     light, strong = workload.offers["light"], workload.offers["strong"]
     if scenario.models.strong is None:
-        yield f"strong is {strong.name}, the model of the dearest step; choose another with --strong"
+        yield f"strong is {strong.name}, the dearest step's model or its successor; change it with --strong"
     if scenario.models.light is None:
-        which = "as no cheaper current model fits" if light is strong else "a cheaper current model that fits"
-        yield f"light is {light.name}, {which}; choose another with --light"
+        which = "as no cheaper current model fits" if light is strong else "a cheap current model that fits"
+        yield f"light is {light.name}, {which}; change it with --light"
     if scenario.traffic.input_tokens is not None or scenario.traffic.output_tokens is not None:
         yield "the tokens are the workflow's; the scenario's input-tokens and output-tokens are not used"
     if workload.unpriced:
@@ -143,15 +143,22 @@ def _own_model(run: _Run, estimate: Estimate, analyzer: Analyzer) -> str:
         if (model := step.model) and model.rates:
             for name in (model.id, f"{model.provider}/{model.id}"):
                 if (found := analyzer.catalog.resolve(name)) and found.rates == model.rates:
-                    return name
+                    return _successor(found, analyzer) or name
     cause = next(
         iter(unknown_models([estimate], analyzer.catalog)), "the workflow does not tell its model's price"
     )
     raise InputError(f"name the strong model with --strong: {cause}")
 
 
+def _successor(model: Model, analyzer: Analyzer) -> str | None:
+    """What replaces a model that is retired."""
+    end = model.retirement
+    heir = end and end.on <= analyzer.today and end.successor and analyzer.catalog.resolve(end.successor)
+    return heir.id if heir and heir.rates else None
+
+
 def _lighter(strong: Offer, offer: Callable[[str], Offer], analyzer: Analyzer) -> Iterator[Offer]:
-    """Current models that fit and cost less: the same provider's first, and then the cheapest."""
+    """Current models that fit and cost less, unless `strong` does not fit. The same provider's come first."""
 
     def rank(entry: tuple[str, Model]) -> tuple[bool, float]:
         return entry[1].provider != strong.model.provider, priced(entry[1], Usage(1000, 200))
@@ -160,7 +167,8 @@ def _lighter(strong: Offer, offer: Callable[[str], Offer], analyzer: Analyzer) -
         :_MOST_CANDIDATES
     ]:
         with suppress(InputError):  # it has no price for a search that the workflow makes
-            if (found := offer(name)).usd < strong.usd and not found.obstacles:
+            found = offer(name)
+            if not found.obstacles and (found.usd < strong.usd or strong.obstacles):
                 yield found
 
 

@@ -42,7 +42,10 @@ def needs_of(step: Step) -> Needs:
 
 
 def step_obstacles(step: Step, today: date) -> list[str]:
-    return obstacles(step.model, needs_of(step), today) if step.model and not step.idle else []
+    """Only of text steps: the others keep their own model."""
+    if step.model is None or step.idle or step.request.kind != "text":
+        return []
+    return obstacles(step.model, needs_of(step), today)
 
 
 def obstacles(model: Model, needs: Needs, today: date) -> list[str]:

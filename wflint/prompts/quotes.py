@@ -20,7 +20,7 @@ class Quote(NamedTuple):
     """The work on one model."""
 
     usd: float | None
-    input_tokens: float  # as this model counts them
+    input_tokens: float | None  # as this model counts them
     approximate: bool  # its tokenizer is known only by a ratio
     obstacles: Sequence[str] = ()  # why it cannot do the work
 
@@ -31,8 +31,8 @@ class Quoted(NamedTuple):
     path: str
     workflow: str | None
     node: str | None
-    tokens: int  # in `o200k_base`, with tool definitions
-    fixed_tokens: int  # without the text that is assumed to arrive at run time
+    tokens: int | None  # in `o200k_base`, with tool definitions; None when the workflow does not show them
+    fixed_tokens: int | None  # without the text that is assumed to arrive at run time
     quotes: Mapping[str, Quote]
 
 
@@ -66,21 +66,27 @@ def quote_prompts(estimate: Estimate, models: Models, out: float, today: date) -
         request = step.request
         if request.kind != "text" or request.fallback or step.workflow.key != estimate.workflow.key:
             continue
-        quotes, needs = {}, needs_of(step)
-        for name, model in models.items():
-            tokens = round(step.prompt.messages) * billing.ratio(model)[1] + billing.tool_tokens(
-                model, request.tools
-            )
-            exact = billing.is_exact(model) and billing.encoding_of(model) == "o200k_base"
-            quotes[name] = _quote(model, needs._replace(input=tokens, output=out), exact, today)
+        quotes = {name: _quote_request(step, model, out, today) for name, model in models.items()}
         found.append(quoted_step(estimate, step, quotes))
     return found
 
 
+def _quote_request(step: Step, model: Model, out: float, today: date) -> Quote:
+    request = step.request
+    if not request.messages:
+        return Quote(None, None, False)
+    text = round(step.prompt.messages) * billing.ratio(model)[1]
+    tokens = text + billing.tool_tokens(model, request.tools) + request.hidden_input.expected
+    exact = billing.is_exact(model) and billing.encoding_of(model) == "o200k_base"
+    return _quote(model, needs_of(step)._replace(input=tokens, output=out), exact, today)
+
+
 def quoted_step(estimate: Estimate, step: Step, quotes: Mapping[str, Quote]) -> Quoted:
-    tools, workflow = billing.tool_tokens(None, step.request.tools), estimate.workflow
-    tokens, fixed = round(step.prompt.messages) + tools, round(step.prompt.fixed) + tools
-    return Quoted(workflow.path, workflow.name, step.node.name, tokens, fixed, quotes)
+    place = estimate.workflow.path, estimate.workflow.name, step.node.name
+    if not step.request.messages:
+        return Quoted(*place, None, None, quotes)
+    tools = billing.tool_tokens(None, step.request.tools)
+    return Quoted(*place, round(step.prompt.messages) + tools, round(step.prompt.fixed) + tools, quotes)
 
 
 def _quote(model: Model, needs: Needs, exact: bool, today: date) -> Quote:
@@ -101,6 +107,9 @@ def over_limit(prompts: Iterable[Quoted], limit: float) -> Iterator[str]:
     """A message for each call that costs more, or whose cost is not known."""
     for prompt in prompts:
         place = f'{prompt.path}: "{prompt.node}"' if prompt.node else prompt.path
+        if prompt.tokens is None:
+            yield f"{place}: the limit cannot be confirmed, as the workflow does not show this prompt"
+            continue
         for name, quote in prompt.quotes.items():
             if quote.usd is None:
                 yield f"{place}: the limit cannot be confirmed, as {name} has no price by the token"

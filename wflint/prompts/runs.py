@@ -19,6 +19,7 @@ class Comparison(NamedTuple):
     workflow: str
     steps: Sequence[Quoted]  # each with its cost in one run
     run: Mapping[str, Quote]
+    priced: Mapping[str, Quote]  # the run without the steps that have no price
     doubts: Sequence[str]  # why a cost is not known
     unknown_models: Sequence[str]  # a message for each
 
@@ -60,9 +61,12 @@ def compare_run(estimate: Estimate, analyzer: Analyzer, names: Iterable[str]) ->
         name: _quote(other.steps, other.usd_per_run.expected if other.usd_per_run else None, analyzer.today)
         for name, other in repriced.items()
     }
+    priced = {name: run[name]._replace(usd=it.priced_usd_per_run.expected) for name, it in repriced.items()}
     doubts = dict.fromkeys(_doubt(other) for other in repriced.values() if other.usd_per_run is None)
     unknown = unknown_models(repriced.values(), analyzer.catalog)
-    return Comparison(estimate.workflow.path, estimate.workflow.name, steps, run, list(doubts), unknown)
+    return Comparison(
+        estimate.workflow.path, estimate.workflow.name, steps, run, priced, list(doubts), unknown
+    )
 
 
 def _usd(steps: Sequence[Step]) -> float | None:

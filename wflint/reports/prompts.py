@@ -20,7 +20,13 @@ def compare_text(prompts: Sequence[Quoted], runs: Sequence[Comparison], out: int
     blocks = [[_heading(prompt), *_quotes(prompt.quotes, "call", True)] for prompt in prompts]
     for run in runs:
         title: Line = [Span(run.path, "bold"), f'  "{run.workflow}", {counted(len(run.steps), "step")}']
-        blocks.append([title, *_quotes(run.run, "run", True)])
+        if run.doubts and all(quote.usd for quote in run.priced.values()):
+            partial = [
+                Span("  The run's cost is unknown. These are only its steps that have a price:", "yellow")
+            ]
+            blocks.append([title, partial, *_quotes(run.priced, "run", True)])
+        else:
+            blocks.append([title, *_quotes(run.run, "run", True)])
     remarks = [output_remark(out)] if prompts else []
     return joined(
         blocks, [*remarks, *_ratio_remark([*(it.quotes for it in prompts), *(it.run for it in runs)])]
@@ -49,7 +55,7 @@ def _ratio_remark(shown: Iterable[Mapping[str, Quote]]) -> list[str]:
 
 def _heading(prompt: Quoted) -> Line:
     node = f'  "{prompt.node}"' if prompt.node else ""
-    assumed = prompt.tokens - prompt.fixed_tokens
+    assumed = (prompt.tokens or 0) - (prompt.fixed_tokens or 0)
     remark = f", {number(assumed)} of them assumed for run-time text" if assumed > 0 else ""
     return [Span(prompt.path + node, "bold"), f"  {counted(prompt.tokens, 'token')}{remark}"]
 
@@ -58,7 +64,7 @@ def _quotes(quotes: Mapping[str, Quote], unit: str, saved: bool) -> list[Line]:
     header = ["Model", "Input tokens", f"1 {unit}", f"1,000 {unit}s", *["Saved"] * saved]
     rows: list[list[Cell]] = []
     for name, quote in quotes.items():
-        tokens = "~" * quote.approximate + number(round(quote.input_tokens))
+        tokens = "~" * quote.approximate + number(quote.input_tokens and round(quote.input_tokens))
         rows.append(
             [Span(name, "red" if quote.obstacles else ""), tokens, usd(quote.usd), usd(_thousand(quote))]
         )
@@ -113,7 +119,7 @@ def _models(quotes: Mapping[str, Quote], saved: bool) -> dict[str, Any]:
         entries[name] = {
             "usd": money(quote.usd),
             "usd_per_1000": money(_thousand(quote)),
-            "input_tokens": round(quote.input_tokens, 2),
+            "input_tokens": quote.input_tokens and round(quote.input_tokens, 2),
             "approximate": quote.approximate,
             "obstacles": quote.obstacles,
         }
