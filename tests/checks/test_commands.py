@@ -107,7 +107,7 @@ def test_a_plain_check_loads_nothing_that_only_some_runs_need(folder):
 def test_init_is_valid_as_written_and_when_uncommented(folder):
     config = folder / "wflint.toml"
     config.unlink()
-    rows = node('Read "rows"', "googleSheets", 4.5)
+    rows = node('Read "rows"', "googleSheets", 4.5, documentId="leads", sheetName="All")
     Flow(webhook(), rows, ask(prompt="{{ $json.text }}", max_tokens=900), name="Help desk").write(
         folder / "a.json"
     )
