@@ -1,6 +1,6 @@
 """Runs the code of a spending node and writes its calls into the ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from wflint.expressions.lists import sampled
 from wflint.expressions.values import UNDEFINED, Repeat, Value, entries, is_fixed, known_text
@@ -10,7 +10,7 @@ from wflint.flow.scope import Scope
 from wflint.flow.session import Entry, Ledger
 from wflint.nodes import metering
 from wflint.nodes.calls import Call, Request
-from wflint.nodes.context import Spender
+from wflint.nodes.context import Context, Spender
 from wflint.nodes.core.conditions import holds
 from wflint.nodes.effects import Items
 from wflint.quantity import ONE, ZERO, Quantity, derive
@@ -33,9 +33,12 @@ class ItemContext:
         self._ledger = ledger
         self._guard = guard
         self._count = count
+        self._delegated: dict[str, tuple[Ledger, Value]] = {}
 
     def _with(self, scope: Scope, guard: Guard, count: Quantity) -> "ItemContext":
-        return ItemContext(scope, self._ledger, guard, count, self.earlier_items)
+        context = ItemContext(scope, self._ledger, guard, count, self.earlier_items)
+        context._delegated = self._delegated
+        return context
 
     @property
     def json(self) -> Value:
@@ -82,6 +85,16 @@ class ItemContext:
         return [
             self._with(self._scope, it, self._count.times(Quantity(1, share, 1))) for it, share in options
         ]
+
+    def delegate(self, node: Node, run: Callable[[Context, Node], Value]) -> Value:
+        if node.name not in self._delegated:
+            own = self._with(self._scope, ALWAYS, ONE)
+            own._ledger = []
+            self._delegated[node.name] = own._ledger, run(own, node)
+        ledger, returned = self._delegated[node.name]
+        if ledger:
+            self._ledger.append(Entry(self._guard, self._count, ledger))
+        return returned
 
     def call_workflow(self, caller: Node, json: Value) -> Value:
         from wflint.flow.subworkflows import call_as_tool

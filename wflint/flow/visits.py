@@ -92,7 +92,9 @@ def apply_spender(scope: Scope, spender: Spender, earlier: Quantity) -> Outputs 
     if results[0][2] is UNDEFINED and spender.outputs == 1:
         return None
     if spender.outputs > 1:
-        return route(scope, undecided(spender.outputs, spender.overlapping))
+        made = expanded(batch, [(times, at, [json]) for times, at, json in results]) or batch
+        effect = undecided(spender.outputs, spender.overlapping)._replace(first_share=spender.first_share)
+        return route(Scope(scope.walk, scope.node, made), effect)
     lists = [(times, at, json if type(json) is list else [json]) for times, at, json in results]
     if scope.is_set("items") and all(type(json) is Unknown for _, _, json in results):
         lists = [(times, at, [Repeat(scope.assumed("items"), json)]) for times, at, json in results]

@@ -60,8 +60,11 @@ class Context(Protocol):
     def times(self, count: Quantity) -> "Context":
         """For work that happens `count` times for each item."""
 
-    def one_of(self, shares: Sequence[float]) -> list["Context"]:
+    def one_of(self, shares: Sequence[float]) -> Sequence["Context"]:
         """For alternatives, such as tools: the worst case takes the dearest, not the sum."""
+
+    def delegate(self, node: Node, run: Callable[["Context", Node], Value]) -> Value:
+        """Run a sub-node. One that several nodes share is worked out once for the item."""
 
     def call_workflow(self, caller: Node, json: Value) -> Value:
         """Run the sub-workflow that `caller` names on one item, and give the list of what it returns."""

@@ -1,6 +1,7 @@
 """Agents, their tools and their memory. Token counts were recorded from n8n 2.41.1."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -193,6 +194,17 @@ def test_sub_agents_wired_in_a_circle_end():
     second.wire(flow)
     flow.plug(second.root, first.root, "tool").plug(first.root, second.root, "tool")
     assert step(estimate(flow), "First").calls.expected == 2
+
+
+def test_shared_sub_agents_are_not_followed_along_every_path():
+    lead = agent()
+    flow, above = flow_of(lead), [lead.root]
+    for level in range(30):
+        pair = [helper(f"{side} {level}").wire(flow) for side in ("Left", "Right")]
+        for sub, owner in product(pair, above):
+            flow.plug(sub, owner, "tool")
+        above = pair
+    assert step(estimate(flow), "Left 29").calls.expected == 2**30 / 2  # each level runs two tools
 
 
 EXCHANGE = 22 + 100 + 8  # the question, the answer and the framing of two messages

@@ -121,3 +121,9 @@ def test_a_store_as_a_tool_embeds_each_query():
 def test_the_question_answering_tool_has_a_model_of_its_own():
     result = run(agent(tool=using(node("Lookup", "lc.toolVectorStore", 1.1), vectorStore=store("retrieve"))))
     assert [step(result, name).calls.expected for name in ("Ask", "Lookup", "Embed")] == [3, 2, 2]
+
+
+def test_a_very_long_text_is_cut_by_its_length():
+    text = " word" * 50_000  # 50,000 tokens, and 10 in each chunk of 45 characters
+    found = asked(values(text=text), summarize("refine", chunkSize=45, chunkOverlap=0))
+    assert bounds(found.calls) == (5000, 5000, 5000)

@@ -9,6 +9,7 @@ from wflint.quantity import Quantity, derive
 
 _CODE_FENCE = 6
 _PER_FIELD = 5  # a short value, and the line break and indent before its key
+_INNER_LIST = Quantity(0, 3, 10)  # the length of a list within each entry of another
 _SHAPES: dict[str, Shape] = {"boolean": "boolean", "number": "number", "integer": "number", "null": "any"}
 
 
@@ -38,12 +39,12 @@ def shaped(context: Context, schema: Schema, call: Call) -> Value:
         return answer_of(call)
     node = call.request.node
 
-    def value(field: Schema, share: Quantity) -> Value:
+    def value(field: Schema, share: Quantity, usual: Quantity | None = None) -> Value:
         if "properties" in field:
-            return {key: value(inner, share) for key, inner in field["properties"].items()}
+            return {key: value(inner, share, usual) for key, inner in field["properties"].items()}
         if field.get("type") == "array":
-            length = _length(field, context.assume("items", node))
-            return [Repeat(length, value(field.get("items", {}), _divided(share, length)))]
+            length = _length(field, context.assume("items", node, usual))
+            return [Repeat(length, value(field.get("items", {}), _divided(share, length), _INNER_LIST))]
         if _is_short(field):
             shape = _SHAPES.get(str(field.get("type")), "text")
             return Unknown(node.name, "answer-tokens", shape=shape, size=Quantity(1, 2, 5))

@@ -57,7 +57,7 @@ def _through(context: Context, owner: Node, model: Node) -> list[Route]:
     return [route for way, sub in ways for route in _through(way, owner, sub)]
 
 
-def evenly(context: Context, alternatives: int) -> list[Context]:
+def evenly(context: Context, alternatives: int) -> Sequence[Context]:
     return [context] if alternatives == 1 else context.one_of([1 / alternatives] * alternatives)
 
 

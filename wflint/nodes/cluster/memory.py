@@ -18,7 +18,7 @@ _WINDOW_SINCE = {
     "lc.memoryMotorhead": inf,
     "lc.memoryZep": inf,
 }
-_FRESH_KEYS = ("$execution.id", "Math.random(", "Date.now(", "$now.toMillis(")
+_FRESH_KEYS = ("$execution.id", "Math.random(", "Date.now(", "$now.toMillis(", "$now }}")
 PAIR_FRAMING = framing(None, 3) - framing(None, 1)
 
 

@@ -14,6 +14,7 @@ from wflint.tokens.counting import count
 from wflint.workflow.model import Node
 
 _SIZE = 1000
+_MOST_CUTS = 2000  # a text with more chunks is cut by its length too
 _BOUNDARIES = ("\n\n", "\n", " ", "")
 
 
@@ -41,7 +42,7 @@ def splitter_of(context: Context, node: Node) -> Splitter:
 
 def split(context: Context, node: Node, text: Value, splitter: Splitter) -> list[Value]:
     """The chunks of a text, as a list that may hold a `Repeat`."""
-    if type(text) is not str:
+    if type(text) is not str or len(text) > _MOST_CUTS * (splitter.size - splitter.overlap):
         return [_by_length(context, node, text, splitter)]
     if not splitter.in_tokens:
         return list(_cut(text, splitter.separators, splitter))

@@ -22,7 +22,7 @@ def run_one_of(context: Context, tools: Sequence[Node]) -> Quantity:
     work = [(tool, _work(context, tool)) for tool in tools]
     ways = evenly(context, len(tools)) if any(run for _, run in work) else [context] * len(tools)
     results = [
-        _result(context, tool, run(way, tool) if run else None)
+        _result(context, tool, way.delegate(tool, run) if run else None)
         for way, (tool, run) in zip(ways, work, strict=True)
     ]
     if len(results) == 1:
