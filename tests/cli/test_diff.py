@@ -239,6 +239,11 @@ def test_a_revision_is_never_an_option():
     assert git("status", "--short") == ""
 
 
+def test_a_missing_file_is_not_taken_for_a_revision():
+    commit({"a.json": desk()})
+    assert run("diff", "../b.json").stderr == "error: ../b.json: there is no such file or folder\n"
+
+
 def test_a_name_that_is_both_a_path_and_a_revision_is_refused():
     commit({"main/a.json": desk()})
     assert "write ./main or main~0" in run("diff", "main").stderr

@@ -42,7 +42,8 @@ class Repository:
         process = self._start(*arguments)
         output, complaint = process.communicate()
         if process.returncode and not (may_fail and process.returncode == 1):
-            raise InputError(f"git {arguments[0]} failed: {complaint.decode(errors='replace').strip()}")
+            cause = complaint.decode(errors="replace").strip() or f"status {process.returncode}"
+            raise InputError(f"`git {' '.join(arguments)}` failed: {cause}")
         return b"" if process.returncode else output
 
     def find(self, revision: str) -> str | None:

@@ -196,9 +196,11 @@ def _project_without(root: Path, away: str | None) -> list[File]:
 def _is_path(name: str) -> bool:
     if name == "-":
         return True
+    explicit = name == "." or name.startswith(("./", "../", "/")) or name.endswith(("/", ".json"))
     if not os.path.lexists(name):
+        if explicit:
+            raise InputError(f"{name}: there is no such file or folder")
         return False
-    explicit = name.startswith((".", "/")) or name.endswith(("/", ".json"))
     if not explicit and git_root(Path.cwd()) and Repository(Path.cwd()).find(name):
         raise InputError(f'"{name}" is both a path and a revision; write ./{name} or {name}~0')
     return True
