@@ -40,7 +40,7 @@ def load(inputs: Inputs) -> Content:
     files = take_prompts(project, paths)
     prompts = [quote_text(path, text, models, 0, today) for path, text in read_prompts(files, project.errors)]
     prompts += [prompt for found in project.map(partial(_steps, models)) for prompt in found]
-    prompts.sort(key=lambda prompt: -prompt.tokens)
+    prompts.sort(key=lambda prompt: -(prompt.tokens or 0))
     ledger = Ledger(Pricer(catalog, aliases, today))
     _, unread = read_runs(paths, ledger)
     texts = {file.path for file in files}

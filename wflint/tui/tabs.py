@@ -1,7 +1,7 @@
 """The three tabs. Other people's text goes in as `Text`, so that it is never read as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
-from textwrap import wrap
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -18,8 +18,8 @@ from wflint.wording import number, usd
 
 COMPARED_PROMPTS = 10
 COMPARED_OUTPUT = 100
-_NAME_WIDTH = 24
-_MODEL_WIDTH = 9
+_NAME_WIDTH = 22
+_HEADING_LINE = re.compile(r".{1,10}(?:[-/]|$)|.{10}")
 _BAR_WIDTH = 40
 _MOST_HOURS = 168
 
@@ -34,17 +34,17 @@ class PricesTab(Vertical):
 
     def compose(self) -> ComposeResult:
         yield Static(classes="caption")
-        yield DataTable(cursor_type="row", fixed_columns=1, zebra_stripes=True)
+        yield DataTable(fixed_columns=2, zebra_stripes=True)
         yield Static(classes="caption place")
 
     def show(self, content: Content) -> None:
         self._prompts = content.prompts[: self._most]
-        output = f"with {self._output_tokens} output tokens each" if self._output_tokens else "input only"
-        caption = f"Cost of 1,000 calls, {output}. ~ is approximate; ! cannot do the job."
+        output = f"{self._output_tokens} tokens out" if self._output_tokens else "input only"
+        caption = f"1,000 calls, {output}.  ~ approximate  ! unfit  → more models"
         self.query(Static).first().update(caption if self._prompts else "No prompt file or LLM step found.")
         self.query(Static).last().update("")
         grid = self.query_one(DataTable).clear(columns=True)
-        headings = [wrap(printable(name), _MODEL_WIDTH) for name in content.models]
+        headings = [_HEADING_LINE.findall(printable(name)) for name in content.models]
         grid.header_height = max(map(len, headings), default=1)
         grid.add_columns("Prompt", "Tokens", *(_right("\n".join(heading)) for heading in headings))
         for prompt in self._prompts:
@@ -53,20 +53,20 @@ class PricesTab(Vertical):
 
     def _prices(self, prompt: Quoted, content: Content) -> Iterable[Text]:
         quotes = prompt.quotes
-        each = {
-            name: cost(model, Usage(quotes[name].input_tokens, self._output_tokens))
-            for name, model in content.models.items()
-        }
+        each: dict[str, float | None] = {}
+        for name, model in content.models.items():
+            tokens = quotes[name].input_tokens
+            each[name] = None if tokens is None else cost(model, Usage(tokens, self._output_tokens))
         able = [amount for name, amount in each.items() if amount is not None and not quotes[name].obstacles]
         for name, amount in each.items():
             mark = "!" if quotes[name].obstacles else "~" if quotes[name].approximate else ""
             style = "red" if mark == "!" else "bold green" if able and amount == min(able) else ""
             yield _right(mark + usd(amount and amount * 1000), style)
 
-    def on_data_table_row_highlighted(self, event: DataTable.RowHighlighted) -> None:
+    def on_data_table_cell_highlighted(self, event: DataTable.CellHighlighted) -> None:
         """The first column is narrow, so the whole name stands below."""
-        if 0 <= event.cursor_row < len(self._prompts):
-            prompt = self._prompts[event.cursor_row]
+        if 0 <= event.coordinate.row < len(self._prompts):
+            prompt = self._prompts[event.coordinate.row]
             place = " > ".join(filter(None, (prompt.path, prompt.workflow, prompt.node)))
             obstacles = [obstacle for quote in prompt.quotes.values() for obstacle in quote.obstacles]
             self.query(Static).last().update(styled([line] for line in (place, *obstacles)))
