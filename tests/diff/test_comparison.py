@@ -13,7 +13,7 @@ from wflint.diff.profile import profile_of
 from wflint.settings import Amount, Table
 
 ANSWERS = assuming(answer_tokens=100)
-ROWS = node("Rows", "googleSheets", 4.5)
+ROWS = node("Rows", "googleSheets", 4.5, operation="read")
 
 
 def profiles(flows, settings):
