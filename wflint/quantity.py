@@ -1,6 +1,6 @@
 """Three numbers and where they come from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from math import ceil, inf
 from typing import Literal, NamedTuple
 
@@ -148,6 +148,13 @@ def largest(quantities: Iterable[Quantity]) -> Quantity:
         return parts[0] if parts else ZERO
     lows, expecteds, highs, _ = zip(*parts, strict=True)
     return derive(min(lows), max(expecteds), max(highs), *parts)
+
+
+def bound_by_bound(pick: Callable[[Sequence[float]], float], parts: Sequence[Quantity]) -> Quantity:
+    """Such as the least of each bound. When one part gives all three, it keeps its explanation."""
+    low, expected, high = map(pick, zip(*(part[:3] for part in parts), strict=True))
+    same = (part for part in parts if part[:3] == (low, expected, high))
+    return next(same, None) or derive(low, expected, high, *parts)
 
 
 def assumptions_in(traces: Iterable[Trace]) -> list[Assumed]:

@@ -14,4 +14,4 @@ def library_of(workflows: Iterable[Workflow]) -> Library:
             by_name.setdefault(workflow.name, []).append(workflow)
         else:
             by_id.setdefault(workflow.id, []).append(workflow)
-    return lambda workflow_id, name: by_id.get(workflow_id) or by_name.get(name, ())
+    return lambda workflow_id, name: by_id.get(workflow_id) or by_name.get(name) or ()

@@ -6,7 +6,7 @@ from wflint.analysis.results import PriceGap, Step
 from wflint.analysis.tally import Sums, price
 from wflint.flow.facts import MISSING_WORKFLOW
 from wflint.flow.session import Session
-from wflint.nodes.calls import Call, Prompt
+from wflint.nodes.calls import Call, ModelChoice, Prompt
 from wflint.quantity import ZERO, Quantity
 from wflint.workflow.model import Node, Workflow
 
@@ -80,7 +80,16 @@ def _gap(call: Call, session: Session) -> PriceGap:
         return "no-price"
     if name is None:
         return "no-model" if origin == "missing" else "unresolved-model"
-    named_by_user = name != request.model.name or name in session.settings.models
-    if named_by_user or (origin in ("written", "default") and name.rpartition("/")[2] not in _ROUTERS):
-        return "unknown-model"
-    return "unresolved-model"
+    if name != request.model.name or name in session.settings.models:
+        return "unknown-model"  # the user named it
+    routed = name.rpartition("/")[2] in _ROUTERS
+    return "unresolved-model" if routed or _is_another_hosts(request.model) else "unknown-model"
+
+
+def _is_another_hosts(choice: ModelChoice) -> bool:
+    """An OpenAI node's credential can point at any server, and OpenAI's own names hold no tag or vendor."""
+    name, provider, origin, place = choice
+    if origin not in ("written", "default"):
+        return True
+    foreign = name is not None and (":" in name or "/" in name) and not name.startswith("ft:")
+    return foreign and provider == "openai" and place.node.kind.startswith("lc.")

@@ -45,7 +45,7 @@ def price(call: Call) -> Quantity | None:
     basis = (call.input, call.output, call.longest_input, call.cached_share, units or ZERO, request.searches)
     bounds = []
     for bound in range(3):
-        sent, answered, longest, cached, used, searches = (min(part[bound], 1e18) for part in basis)
+        sent, answered, longest, cached, used, searches = (min(part[:3][bound], 1e18) for part in basis)
         read = sent * (cached if bound < 2 else 0)
         usd = cost(model, Usage(sent - read, answered, read, 0, used, searches, False, longest))
         if usd is None and bound:

@@ -26,7 +26,7 @@ _DEEPEST_PATH = 12
 
 def unknown_like(value: Value, node: str = "") -> Unknown:
     """An unknown that comes from where the run-time parts of `value` come from."""
-    return next(unknowns(value), None) or Unknown(node, "field-tokens")
+    return value if type(value) is Unknown else next(unknowns(value), None) or Unknown(node, "field-tokens")
 
 
 def number_from(value: Value) -> Unknown:

@@ -123,7 +123,7 @@ def _likeliest_pair(pair: Value) -> Value:
 def _blanks(machine: Machine, size: Value) -> list[Value]:
     if isinstance(size, ABSTRACT):
         about = size.about if type(size) is Unknown else None
-        return [Repeat(about or machine.environment.assumed("items"), UNDEFINED)]
+        return [Repeat(about or machine.assumed_length(), UNDEFINED)]
     count = max(0, whole(size))
     return [Repeat(exactly(count), UNDEFINED)] if count > LONG_LIST else [UNDEFINED] * count
 
@@ -149,7 +149,7 @@ def _from_entries(machine: Machine, pairs: Value = UNDEFINED, *_: Value) -> Valu
     record = machine.fresh({})
     machine.each(
         machine.elements(pairs), lambda pair, _: machine.store(record, member(pair, 0), member(pair, 1))
-    )  # type: ignore[func-returns-value]
+    )
     return record
 
 
@@ -202,9 +202,7 @@ def _minimum(machine: Machine, *values: Value) -> Value:
     if is_number(result) or not limits or not is_fixed(list(values)):
         return result
     sizes = [value.about for value in values if type(value) is Unknown and value.about]
-    return result._replace(
-        about=(sizes[0] if sizes else machine.environment.assumed("items")).at_most(min(limits))
-    )
+    return result._replace(about=(sizes[0] if sizes else machine.assumed_length()).at_most(min(limits)))
 
 
 def boolean(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:

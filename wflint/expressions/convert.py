@@ -2,7 +2,7 @@
 
 import json
 import re
-from math import isfinite, isnan, nan
+from math import inf, isfinite, isnan, nan
 
 from wflint.expressions.values import (
     ABSTRACT,
@@ -38,7 +38,7 @@ def is_number(value: Value) -> bool:
 def tidy(number: float) -> float:
     """Whole numbers as `int`, so that they print and index as in JavaScript."""
     if abs(number) >= 2**53:
-        return float(number)
+        return float(number) if abs(number) < 1e308 else inf if number > 0 else -inf
     return int(number) if isfinite(number) and number == int(number) else number
 
 
@@ -64,7 +64,7 @@ def truth(value: Value) -> bool | None:
 def to_number(value: Value) -> float | None:
     """None when it is decided at run time."""
     if is_number(value):
-        return value  # type: ignore[no-any-return]
+        return tidy(value)
     if isinstance(value, ABSTRACT):
         return None
     if isinstance(value, str):

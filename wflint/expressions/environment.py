@@ -40,7 +40,7 @@ class Environment(Protocol):
     def state(self, node: str) -> dict[str, Value]:
         """A node's `runIndex`, `context` and `isExecuted`."""
 
-    def assumed(self, key: str) -> Quantity:
+    def assume(self, key: str, default: Quantity | None = None) -> Quantity:
         """An assumption at this node."""
 
     def size(self, value: Value) -> Quantity: ...

@@ -179,8 +179,19 @@ def _unary(machine: Machine, scope: Variables, tree: Tree) -> Value:
 def _function(machine: Machine, scope: Variables, tree: Tree) -> Value:
     _, parameters, body = tree
 
+    entered: list[int] = []  # how many regions were open, for each call under way
+
     def function(*arguments: Value) -> Value:
         machine.burn()
+        if entered and len(machine.regions) > entered[-1]:  # run-time data decides how deep it goes
+            return machine.unknown(*arguments)
+        entered.append(len(machine.regions))
+        try:
+            return call(arguments)
+        finally:
+            entered.pop()
+
+    def call(arguments: tuple[Value, ...]) -> Value:
         inner = Variables({}, scope, len(machine.regions))
         bind(machine, inner, ("array", parameters), list(arguments), inner)
         return (

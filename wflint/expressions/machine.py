@@ -29,7 +29,8 @@ from wflint.expressions.values import (
 from wflint.quantity import ONE, Quantity, derive
 
 PERHAPS = Quantity(0, 1, 1)  # what follows a guard: it usually runs
-_FUEL_PER_EVALUATION = 60_000
+_NESTED_LENGTHS = (None, Quantity(0, 3, 10), Quantity(0, 1, 3))
+_FUEL_PER_EVALUATION = 30_000
 
 Function = Callable[..., Value]
 
@@ -90,8 +91,13 @@ class Machine:
                 return Unknown(node, size=self.environment.size(source))
         return Unknown(node, "field-tokens")
 
+    def assumed_length(self) -> Quantity:
+        """Of a run-time list. One that lies within the entries of another is shorter."""
+        depth = sum(times.high > 1 for times in self.regions)
+        return self.environment.assume("items", _NESTED_LENGTHS[min(depth, 2)])
+
     def share(self) -> Quantity:
-        return self.environment.assumed("branch-share")._replace(low=0, high=1)
+        return self.environment.assume("branch-share")._replace(low=0, high=1)
 
     @contextmanager
     def region(self, times: Quantity, subject: Value = None) -> Iterator[None]:
@@ -187,7 +193,7 @@ class Machine:
         if kind is Clipped:
             return first_of(self.elements(value.text), value.characters)
         if kind in ABSTRACT:
-            count = self.environment.assumed("items")
+            count = self.assumed_length()
             if kind is not Unknown or value.size:
                 return [self.pieces_of(value, count)]
             entry = field_of(value, 0)
@@ -203,7 +209,7 @@ class Machine:
         pairs: list[Value] = []
         for key, field in fields_of(likeliest(value)).items():
             if key == REST:
-                field = self.pieces_of(field, self.environment.assumed("items"))
+                field = self.pieces_of(field, self.assumed_length())
             pairs.append(Repeat(field.times, [name, field.value]) if key in (ANY, REST) else [key, field])
         return sorted(pairs, key=_numeric_rank)
 

@@ -11,6 +11,19 @@ from wflint.workflow.model import JsonPath
 _FROM_AI = re.compile(r"\$fromAI\s*\(", re.IGNORECASE)
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`"""
 _ARGUMENT = re.compile(rf"\s*({_STRING}|[^,()]*)\s*([,)])", re.DOTALL)
+_NODE = (
+    r"""\$(?:(?P<call>(?:items)?\()|node\[)\s*(?P<quote>['"`])(?P<name>[^\\\n]*?)(?P=quote)\s*[\]),]"""
+    r"(?:\s*\??\.(?P<member>\w+))?"
+)
+
+
+class NodeReference(NamedTuple):
+    """`$('Node')`, `$node['Node']` or `$items('Node')` with a literal name."""
+
+    name: str
+    member: str  # what is read of it, such as "item" or "all"
+    start: int
+    end: int
 
 
 class FromAi(NamedTuple):
@@ -30,6 +43,22 @@ def expressions_in(written: Value, path: JsonPath = ()) -> Iterator[tuple[JsonPa
     elif isinstance(written, dict | list):
         for key, value in written.items() if isinstance(written, dict) else enumerate(written):
             yield from expressions_in(value, (*path, key))
+
+
+def node_references(source: str) -> Iterator[NodeReference]:
+    for found in re.finditer(_NODE, source):
+        if found["quote"] not in found["name"] and "${" not in found["name"]:
+            member = "all" if found["call"] == "items(" else found["member"] or ""
+            yield NodeReference(found["name"], member, *found.span())
+
+
+def expression_spans(written: str) -> Iterator[tuple[int, int]]:
+    """Where the source of each `{{ }}` lies in a template."""
+    end = 0
+    for source in split_template(written)[1::2]:
+        if (start := written.find("{{" + source + "}}", end)) >= 0:
+            end = start + 2 + len(source)
+            yield start + 2, end
 
 
 def from_ai(written: Value) -> list[FromAi]:

@@ -192,10 +192,7 @@ def _try(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
 def _each(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
     _, word, target, subject, body = tree
     value = interpreter.evaluate(machine, scope, subject)
-    if word == "in":
-        values = machine.column(value, 0)
-    else:
-        values = machine.elements(value)
+    values = machine.column(value, 0) if word == "in" else machine.elements(value)
     outcome = None
     with ExitStack() as uncertain:
         for entry in list(values):
@@ -234,7 +231,7 @@ def _loop(machine: Machine, outer: Variables, tree: Tree) -> Jump | None:
         if jump in (Jump.BREAK, Jump.RETURN):
             return jump if jump is Jump.RETURN else None
         if jump and not _is_counted(scope, test, step):
-            passes = machine.environment.assumed("items")
+            passes = machine.assumed_length()
         else:
             _run(machine, scope, step)
     for name in scope.values:
@@ -260,11 +257,11 @@ def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree) -> Quant
         return None
     first, end, stride = (interpreter.evaluate(machine, scope, part) for part in (test[2], test[3], step[3]))
     if not is_number(stride) or stride <= 0:
-        return None if is_number(end) and is_number(stride) else machine.environment.assumed("items")
+        return None if is_number(end) and is_number(stride) else machine.assumed_length()
     if is_number(end):
         passes = (end - first + (test[1] == "<=")) / stride
         return exactly(ceil(passes)) if isfinite(passes) and passes > LONG_LIST else None
-    size = (end.about if type(end) is Unknown else None) or machine.environment.assumed("items")
+    size = (end.about if type(end) is Unknown else None) or machine.assumed_length()
     return size.in_batches(stride)
 
 

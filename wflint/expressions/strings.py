@@ -59,7 +59,7 @@ def string_method(machine: Machine, text: Value, name: str, arguments: list[Valu
     if name in ("slice", "substring", "substr"):
         return _cut(text, name, first, second)
     if name == "split":
-        return [machine.pieces_of(text, machine.environment.assumed("items"))]
+        return [machine.pieces_of(text, machine.assumed_length())]
     if name in ("match", "matchAll") or type(text) is str:
         return Unknown(machine.environment.node_name, size=machine.environment.size(text).optional())
     return text

@@ -11,6 +11,7 @@ from wflint.expressions.syntax import parse_expression, parse_program
 from wflint.expressions.values import UNDEFINED, Unknown, Value, concat
 
 THROWS = object()
+_LOCATOR = {"mode", "value"}
 
 
 @lru_cache(maxsize=2048)
@@ -41,7 +42,7 @@ def evaluate_parameter(written: Value, environment: Environment) -> Value:
     if kind is str:
         return render(written[1:], environment) if written[:1] == "=" else written
     if kind is dict:
-        if written.get("__rl"):
+        if written.get("__rl") or written.keys() == _LOCATOR:
             return evaluate_parameter(written.get("value", ""), environment)
         return {key: evaluate_parameter(value, environment) for key, value in written.items()}
     return [evaluate_parameter(value, environment) for value in written] if kind is list else written

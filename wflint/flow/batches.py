@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from wflint.expressions.lists import sampled
-from wflint.expressions.values import Repeat, entries, length
+from wflint.expressions.values import Repeat, entries, is_fixed, length
 from wflint.flow.guards import Guard, combine
 from wflint.nodes.effects import Item, Items
 from wflint.quantity import ONE, Quantity, derive
@@ -37,6 +37,9 @@ class Batch(NamedTuple):
 
     def scaled(self, factor: Quantity) -> "Batch":
         return Batch(self.items, self.size, self.runs.times(factor), self.total.times(factor), self.guard)
+
+
+Outputs = list[Batch | None]
 
 
 class Delivery:
@@ -115,3 +118,13 @@ def samples_of(batches: Sequence[Batch]) -> list[tuple[float, Item]]:
 def count_of(items: Items) -> Quantity:
     size = length(items)
     return size.named("items") if len(items) > 1 else size
+
+
+def first_item_only(batch: Batch) -> Batch:
+    if batch.size is ONE:
+        return batch
+    first = batch.items[:1]
+    if not is_fixed(first):
+        first = standing_for([(times.expected, item) for times, item in entries(batch.items)], ONE)
+    _, _, runs, _, guard = batch.once_a_run()
+    return Batch(first, ONE, runs, runs, guard)

@@ -1,15 +1,18 @@
 """Loop Over Items. A short literal list is followed batch by batch, and any other in one pass for all."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.expressions.convert import to_number, truth
 from wflint.expressions.values import UNDEFINED, Unknown, Value, entries, is_fixed
-from wflint.flow.batches import Batch, per, standing_for
+from wflint.flow.batches import Batch, Outputs, fold, per, standing_for
 from wflint.flow.guards import Guard
-from wflint.flow.routing import Outputs
+from wflint.flow.routing import route
 from wflint.flow.scope import Scope
-from wflint.nodes.effects import Items
+from wflint.nodes.effects import Items, Route
 from wflint.quantity import ONE, ZERO, Quantity, derive
+
+if TYPE_CHECKING:
+    from wflint.flow.walk import Walk
 
 _MOST_BATCHES = 100
 
@@ -29,6 +32,7 @@ class Batcher:
     def __init__(self) -> None:
         self.summary: Summary | None = None
         self.last_batch: bool | None = None  # which batches of a summary are meant, when a test asks
+        self.asked = False
         self._queue: Items | None = None
         self._returned: Items = []
         self._index = 0
@@ -36,18 +40,15 @@ class Batcher:
         self._surplus = ZERO  # runs that came back beyond one for each batch
 
     def context(self, name: str) -> dict[str, Value]:
+        self.asked = True
         if self.summary is None:
             return {"currentRunIndex": self._index, "noItemsLeft": not self._queue, "done": self._done}
         index = Unknown(name, "field-tokens", ("currentRunIndex",), "number")
         last = index._replace(shape="boolean") if self.last_batch is None else self.last_batch
         return {"currentRunIndex": index, "maxRunIndex": index, "noItemsLeft": last, "done": False}
 
-    def run(self, scope: Scope, closed: bool) -> Outputs:
-        loop, done = self._next(scope, closed)
-        version = scope.node.version
-        return [done, loop] if version >= 3 else [loop, done] if version >= 2 else [loop]
-
-    def _next(self, scope: Scope, closed: bool) -> tuple[Batch | None, Batch | None]:
+    def next(self, scope: Scope, closed: bool) -> tuple[Batch | None, Batch | None]:
+        """What leaves by `loop` and by `done`."""
         batch = scope.batch
         written = to_number(scope.get("batchSize", default=1 if scope.node.version >= 3 else 10))
         size = int(written) if written is not None and 1 <= written < 1e12 else 1
@@ -97,6 +98,13 @@ class Batcher:
             scope.meter.compared.append((-1, 0))
         return sent, later
 
+    def give_up(self, walk: "Walk") -> None:
+        """When nothing has come back, the loop ended after its first batch."""
+        if summary := self.summary:
+            self.summary = None
+            first = per(summary.batches.at_most(1), summary.batches)
+            walk.rescale(summary.mark, lambda _: first)
+
     def _after_summary(self, scope: Scope, summary: Summary) -> Batch:
         back, (arrived, sent, _, mark) = scope.batch, summary
         self.summary, self._done = None, True
@@ -109,10 +117,38 @@ class Batcher:
         size = size._replace(low=min(size.low, size.expected), high=max(size.high, size.expected))
         self._returned = standing_for([(times.expected, item) for times, item in entries(back.items)], size)
         # Each run that comes back beyond one for each batch fires `done` again.
-        expected, high = (
-            max(0, back.runs[at] - sent.runs[at]) if back.runs[at] > sent.runs[at] else 0 for at in (1, 2)
-        )
+        expected = max(0, back.runs.expected - sent.runs.expected)
+        high = back.runs.high - sent.runs.high if back.runs.high > sent.runs.high else 0
         if high > 1e-6:
             again = derive(0, min(expected, high), high, back.runs)
             return Batch(self._returned, size, runs.plus(again), total.plus(again.times(size)), arrived.guard)
         return Batch(self._returned, size, runs, total, arrived.guard)
+
+
+def run_batcher(scope: Scope) -> Outputs:
+    walk, name, version = scope.walk, scope.node_name, scope.node.version
+    closed = bool(walk.loops) and (walk.loops[-1].head == name or walk.loops[-1].head not in walk.batchers)
+    loop, done = walk.batchers.setdefault(name, Batcher()).next(scope, closed)
+    return [done, loop] if version >= 3 else [loop, done] if version >= 2 else [loop]
+
+
+def route_in_loops(scope: Scope, effect: Route) -> Outputs:
+    """A test of `noItemsLeft` holds for one batch of each list, also when all are followed at once."""
+    summarised = [batcher for batcher in scope.walk.batchers.values() if batcher.summary]
+    for batcher in summarised:
+        batcher.asked = False
+    outputs = route(scope, effect)
+    asked = next((batcher for batcher in summarised if batcher.asked), None)
+    if asked is None or asked.summary is None:
+        return outputs
+    low, expected, high = (1 / max(1, batches) for batches in asked.summary.batches[:3])
+    parts: list[list[Batch]] = [[] for _ in outputs]
+    for is_last, share in (
+        (True, Quantity(low, expected, high)),
+        (False, Quantity(1 - low, 1 - expected, 1 - high)),
+    ):
+        asked.last_batch = is_last
+        for part, output in zip(parts, route(scope, effect), strict=False):
+            part += [output.scaled(share)] if output and share.high else []
+    asked.last_batch = None
+    return [fold(part) if part else None for part in parts]

@@ -40,7 +40,8 @@ def _follow(walk: "Walk", loop: Loop) -> None:
     walk.loops.append(loop)
     while True:
         mark = walk.mark()
-        meter.compared = compared = []
+        compared: Comparisons = []
+        meter.compared = compared
         walk.visit(loop.head)
         walk.run(loop.body)
         back = walk.inbox.get(loop.head)
@@ -62,7 +63,7 @@ def _follow(walk: "Walk", loop: Loop) -> None:
     walk.blind = None if walk.blind is loop else walk.blind
     meter.compared = outer
     for name in _batchers(walk, loop):
-        walk.abandon_summary(name)
+        walk.batchers[name].give_up(walk)
 
 
 def _batchers(walk: "Walk", loop: Loop) -> list[str]:

@@ -1,8 +1,9 @@
 """What a walk learns of a workflow beside its calls."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from wflint.expressions.values import Value
 from wflint.quantity import Quantity
 from wflint.workflow.model import Edge, Node, Workflow
 
@@ -40,3 +41,4 @@ class Facts(NamedTuple):
     cycles: tuple[Cycle, ...]  # sub-workflows' too
     callees: tuple[Callee, ...]  # at any depth
     rejoins: Mapping[str, tuple[Edge, ...]]  # nodes that run again because these edges all fire
+    evaluate: Callable[[Node, Value], list[Value]]  # parameter JSON, for a few items of a node's largest run

@@ -75,7 +75,7 @@ def combine(parts: Sequence[tuple[Guard, Quantity]]) -> tuple[Guard, Quantity]:
                 own[0] += min(bounds[outcome][0] for outcome in outcomes)
             own[1] += max(bounds[outcome][1] for outcome in outcomes)
         if not deepest or guard.parent is None:
-            return guard, _summed(*own, [quantity for _, quantity in parts])
+            return guard, _summed(own[0], own[1], [quantity for _, quantity in parts])
         if guard.parent not in bounds:
             heappush(deepest, (-guard.parent.depth, len(bounds), guard.parent))
             bounds[guard.parent] = [0, 0]

@@ -8,7 +8,7 @@ from wflint.expressions.values import repeated
 from wflint.flow.batches import Batch, count_of, fold, per, samples_of, standing_for
 from wflint.flow.guards import combine, exclusive
 from wflint.nodes.effects import Items, Whole
-from wflint.quantity import ONE, derive
+from wflint.quantity import ONE, bound_by_bound, derive
 
 
 class Meeting(NamedTuple):
@@ -44,13 +44,13 @@ def _uncertain(slot: Sequence[Batch | None], effect: Whole) -> Meeting:
     each = [batch.runs if batch.guard is guard else batch.runs.optional() for batch in present]
     most = max(runs.high for runs in each)
     if effect.needs_all_inputs:
-        runs = derive(*(min(runs[bound] for runs in each) for bound in range(3)), *each)
+        runs = bound_by_bound(min, each)
     elif all(exclusive(one.guard, other.guard) for one, other in combinations(present, 2)):
         runs = together.runs.at_most(most)
         if any(batch.guard.whole is not batch.guard for batch in present):  # both parts of one run meet again
             runs = runs.at_most(max(1, *(runs.expected for runs in each)))._replace(high=most)
     else:
-        runs = derive(max(runs.low for runs in each), max(runs.expected for runs in each), most, *each)
+        runs = bound_by_bound(max, each)
     largest = combine([(batch.guard, batch.size) for batch in present])[1].high
     usual = per(total, runs).expected
     size = derive(min(1, usual), min(usual, largest), largest, total)

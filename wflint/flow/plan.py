@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from wflint.workflow.model import Edge, Workflow
+from wflint.workflow.model import Edge, Node, Workflow
 
 
 class Loop(NamedTuple):
@@ -75,3 +75,12 @@ def _in_running_order(workflow: Workflow, name: str) -> Iterable[Edge]:
     if len(edges) < 2:
         return edges
     return sorted(edges, key=lambda edge: workflow.nodes[edge.target].position[::-1])
+
+
+def roots(workflow: Workflow) -> list[Node]:
+    """Where a workflow with no enabled trigger starts."""
+    return [
+        node
+        for name, node in workflow.nodes.items()
+        if name not in workflow.incoming and name not in workflow.owners and node.kind != "stickyNote"
+    ]

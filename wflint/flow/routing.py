@@ -1,21 +1,21 @@
 """Sends a batch's items to the outputs of a branching node."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from wflint.assumptions import share_key
 from wflint.expressions.values import entries, is_fixed, repeated
-from wflint.flow.batches import Batch, count_of, standing_for
+from wflint.flow.batches import Batch, Outputs, count_of, standing_for
 from wflint.flow.guards import Guard
 from wflint.flow.scope import Scope
 from wflint.nodes.effects import Item, Route
 from wflint.quantity import ONE, Quantity, derive
 
-Outputs = list[Batch | None]
 Ways = dict[int | None, Quantity]  # an item's share of each output; None drops it
 
 
-def route(scope: Scope, effect: Route, blind: bool = False) -> Outputs:
-    """`blind` takes every test as undecided."""
+def route(scope: Scope, effect: Route) -> Outputs:
+    blind = scope.walk.blind is not None and scope.node_name in scope.walk.blind.members
     items = scope.batch.items
     ways = [_ways(scope, effect.tests(at), effect, blind) for _, at in scope.each(items)]
     outputs = max([effect.outputs, *(output + 1 for way in ways for output in way if output is not None)])
@@ -69,7 +69,9 @@ def _share(scope: Scope, output: int, usual: float) -> Quantity:
     return Quantity(0, share.expected, 1, share.trace)
 
 
-def distribute(batch: Batch, ways: Sequence[Ways], outputs: int, overlapping: bool = False) -> Outputs:
+def distribute(
+    batch: Batch, ways: Sequence[Mapping[Any, Quantity]], outputs: int, overlapping: bool = False
+) -> Outputs:
     """`ways` holds the shares of each entry of the batch."""
     pairs = list(zip(entries(batch.items), ways, strict=True))
     taken = list(dict.fromkeys(output for way in ways for output in way))

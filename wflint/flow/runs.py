@@ -1,25 +1,26 @@
 """The runs of a workflow: one for each trigger, and a dry one for each step that none of them reaches."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Generic, NamedTuple, TypeVar
 
-from wflint.expressions.values import Unknown
+from wflint.expressions.values import Unknown, Value
 from wflint.flow.batches import Batch, Delivery
 from wflint.flow.facts import Facts, Traffic
 from wflint.flow.guards import ALWAYS, settle
-from wflint.flow.plan import upstream
+from wflint.flow.plan import roots, upstream
 from wflint.flow.scope import Scope
 from wflint.flow.session import Ledger, Session
 from wflint.flow.spending import spend
-from wflint.flow.walk import Walk, roots
+from wflint.flow.walk import Walk
 from wflint.nodes.context import Spender
 from wflint.nodes.core.triggers import TriggerKind, trigger_kind
 from wflint.nodes.effects import Item
-from wflint.quantity import ONE, ZERO, largest
+from wflint.quantity import ONE, largest
 from wflint.workflow.model import Node, Workflow
 
 Key = TypeVar("Key")
+_MOST_SAMPLES = 8
 
 
 class Run(NamedTuple):
@@ -44,7 +45,7 @@ def _run(
     session: Session, workflow: Workflow, starts: list[Node], kind: TriggerKind, relevant: set[str]
 ) -> Run:
     if starts[0].name not in relevant:
-        return Run(starts[0], kind, [], Facts({}, {}, (), (), {}))
+        return Run(starts[0], kind, [], Facts({}, {}, (), (), {}, lambda node, written: []))
     while True:
         walk = Walk(session, workflow, relevant)
         walk.start(starts)
@@ -54,18 +55,29 @@ def _run(
     facts = Facts(
         _Totals(walk.deliveries, lambda delivery: delivery.edge.target),
         _Totals(walk.deliveries, lambda delivery: delivery.edge),
-        (*walk.cycles.values(), *walk.inner_cycles),
-        tuple(walk.callees.values()),
+        (*walk.cycles.values(), *walk.calls.cycles),
+        tuple(walk.calls.callees.values()),
         walk.rejoins,
+        partial(_evaluate, walk),
     )
     return Run(starts[0], kind, walk.ledger, facts)
+
+
+def _evaluate(walk: Walk, node: Node, written: Value) -> list[Value]:
+    arrived = (delivery.batch for delivery in walk.deliveries if delivery.edge.target == node.name)
+    batch = max(arrived, key=lambda it: it.size.expected, default=None) or _unknown_input(node)
+    scopes = Scope(walk, node, batch).each(batch.items[:_MOST_SAMPLES])
+    return [scope.evaluate(written) for _, scope in scopes]
+
+
+def _unknown_input(node: Node) -> Batch:
+    return Batch([Item("", [], Unknown(node.name))], ONE, ONE, ONE, ALWAYS)
 
 
 def dry_run(session: Session, workflow: Workflow, node: Node, spender: Spender) -> Ledger:
     """The calls that a node would make for one item of which nothing is known."""
     walk = Walk(session, workflow, ())
-    batch = Batch([Item("", [], Unknown(node.name))], ONE, ONE, ONE, ALWAYS)
-    spend(Scope(walk, node, batch), spender, ZERO)
+    spend(Scope(walk, node, _unknown_input(node)), spender)
     return walk.ledger
 
 

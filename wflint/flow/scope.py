@@ -6,7 +6,9 @@ from wflint.expressions.access import member
 from wflint.expressions.machine import Machine
 from wflint.expressions.template import evaluate_parameter
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, entries, repeated
-from wflint.flow.batches import Batch
+from wflint.flow.batches import Batch, Outputs
+from wflint.flow.guards import nested
+from wflint.flow.history import branch_towards
 from wflint.nodes.effects import Item, Items
 from wflint.nodes.sizing import Sizer
 from wflint.quantity import Quantity, Source
@@ -14,6 +16,8 @@ from wflint.workflow.model import Node
 
 if TYPE_CHECKING:
     from wflint.flow.walk import Walk
+
+OWN_ID = "this workflow"  # `$workflow.id` of one that was saved without its id
 
 
 def jsons(items: Items) -> list[Value]:
@@ -46,7 +50,7 @@ class Scope:
         self.index: Value = 0
         self._visible = batch.items
         self._run_index = run_index
-        self._clock = walk.clock  # items are evaluated late, but must see the execution as it was
+        self._clock = walk.history.clock  # items are evaluated late, but must see the execution as it was
 
     def at(self, item: Item, index: Value) -> "Scope":
         if item is self.item and index is self.index:
@@ -93,9 +97,6 @@ class Scope:
     def assume(self, key: str, default: Quantity | None = None) -> Quantity:
         return self.walk.settings.assume(key, self.node_name, default)
 
-    def assumed(self, key: str) -> Quantity:
-        return self.walk.settings.assume(key, self.node_name)
-
     def is_set(self, key: str) -> bool:
         return self.walk.settings.is_set(key, self.node_name)
 
@@ -130,15 +131,15 @@ class Scope:
             previous = {item.node for _, item in entries(self.batch.items[:20])}
             return {"name": previous.pop()} if len(previous) == 1 else Unknown(self.node_name, "field-tokens")
         workflow = self.walk.workflow
-        return {"id": self.walk.own_id, "name": workflow.name, "active": True}
+        return {"id": workflow.id or OWN_ID, "name": workflow.name, "active": True}
 
     def output(self, node: str, branch: int | None = None, run: int | None = None) -> list[Value] | None:
-        runs = self.walk.latest_runs(node, self._clock)
+        runs = self._latest(node)
         if runs is None:
             return None
-        port = self.walk.branch_towards(node, self.node_name) if branch is None else branch
+        port = branch_towards(self.walk.workflow, node, self.node_name) if branch is None else branch
         if run is not None:
-            wanted = self.walk.all_runs(node, self._clock)[run : run + 1]
+            wanted = self.walk.history.runs(node, self._clock)[run : run + 1]
             found = [batch for outputs in wanted for batch in outputs[port : port + 1] if batch]
             return [repeated(it.runs, json) for it in found for json in jsons(it.items)] if wanted else None
         batches = [batch for outputs in runs if 0 <= port < len(outputs) and (batch := outputs[port])]
@@ -159,4 +160,21 @@ class Scope:
         return member(output, 0) if output else Unknown(node)
 
     def state(self, node: str) -> dict[str, Value]:
-        return self.walk.state(node, self._clock, self.batch)
+        walk, own = self.walk, self.batch.guard
+        executed: Value = self._latest(node) is not None
+        runs = walk.history.runs(node, self._clock)
+        guards = [output.guard for outputs in runs[-1:] for output in outputs if output]
+        if len(guards) == 1 and not (guards[0].depth <= own.depth and nested(guards[0], own)):
+            executed = Unknown(node, "field-tokens", shape="boolean")
+        context = walk.batchers[node].context(node) if node in walk.batchers else {}
+        return {
+            "runIndex": walk.run_index(len(runs) - 1, self.batch, node),
+            "isExecuted": executed,
+            "context": context,
+        }
+
+    def _latest(self, node: str) -> list[Outputs] | None:
+        walk = self.walk
+        if node not in walk.relevant and node in walk.workflow.nodes:
+            walk.overlooked.add(node)
+        return walk.history.latest(node, self._clock)

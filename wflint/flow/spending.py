@@ -147,7 +147,7 @@ def tries(scope: Scope) -> Quantity:
     most = scope.node.tries
     if most == 1:
         return ONE
-    failing = scope.assumed("failure-share")
+    failing = scope.assume("failure-share")
     expected = sum(failing.expected**failures for failures in range(most))
     return derive(1, expected, most, failing).named("tries", scope.node_name)
 
@@ -174,9 +174,11 @@ def representative(items: Items, most: int) -> Items:
     return [*sampled(items, 0), Repeat(ZERO, largest)]
 
 
-def spend(scope: Scope, spender: Spender, earlier: Quantity) -> list[tuple[Quantity, Scope, Value]]:
-    """Gives what the node returns for each entry of the run. `earlier` items came in earlier runs."""
+def spend(scope: Scope, spender: Spender) -> list[tuple[Quantity, Scope, Value]]:
+    """Gives what the node returns for each entry of the run."""
     walk, batch = scope.walk, scope.batch
+    earlier = walk.items_seen.get(scope.node_name, ZERO)
+    walk.items_seen[scope.node_name] = earlier.plus(batch.total)
     if spender.once:
         batch = batch.once_a_run()
     count = (batch.runs if spender.once else batch.total).times(tries(scope))

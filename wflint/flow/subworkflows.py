@@ -1,6 +1,7 @@
 """Execute Workflow and workflow tools."""
 
 from itertools import takewhile
+from math import inf
 from typing import NamedTuple
 
 from wflint.errors import InputError
@@ -8,11 +9,10 @@ from wflint.expressions.access import fields_of
 from wflint.expressions.convert import is_number, to_text
 from wflint.expressions.json_text import parse_json
 from wflint.expressions.values import Repeat, Unknown, Value, entries, repeated
-from wflint.flow.batches import Batch, count_of
+from wflint.flow.batches import Batch, Outputs, count_of
 from wflint.flow.facts import MISSING_WORKFLOW, Callee, Cycle
 from wflint.flow.guards import ALWAYS
-from wflint.flow.routing import Outputs
-from wflint.flow.scope import Scope, jsons
+from wflint.flow.scope import OWN_ID, Scope, jsons
 from wflint.flow.session import Entry, Ledger
 from wflint.flow.spending import ItemContext, representative, shares, tries
 from wflint.flow.visits import expanded, reshaped
@@ -30,6 +30,25 @@ _MOST_DETAILED_CALLS = 300
 class Result(NamedTuple):
     ledger: Ledger
     returned: list[Value]
+
+
+class Calls:
+    """What one run learns of sub-workflows, at any depth."""
+
+    def __init__(self) -> None:
+        self.callees: dict[object, Callee] = {}
+        self.cycles: list[Cycle] = []
+        self.made = 0
+        self.shared: dict[object, Result] = {}
+
+
+class Frame:
+    """A sub-workflow execution that is under way."""
+
+    def __init__(self, workflow: Workflow, signature: Value) -> None:
+        self.workflow = workflow
+        self.signature = signature
+        self.recursion: tuple[Workflow, Node] | None = None  # a call that leads back here without end
 
 
 def execute_workflow(scope: Scope) -> Outputs:
@@ -74,7 +93,7 @@ def _input(scope: Scope) -> Value:
 def _call(scope: Scope, caller: Node, inputs: list[Value]) -> Result:
     walk = scope.walk
     reference, callee = _find(scope, caller)
-    walk.callees.setdefault(
+    walk.calls.callees.setdefault(
         (walk.workflow.key, caller.name), Callee(walk.workflow, caller, reference, callee)
     )
     unknown = [Repeat(walk.settings.assume("passed-items", caller.name), Unknown(caller.name))]
@@ -89,41 +108,39 @@ def _call(scope: Scope, caller: Node, inputs: list[Value]) -> Result:
     under_way = [frame for frame in walk.frames if frame.workflow.key == callee.key]
     # A call with other literal inputs may be counting down; one with the same inputs cannot be.
     if under_way and (under_way[-1].signature == signature or len(under_way) >= _DEEPEST_RECURSION):
-        under_way[-1].recursion = caller
+        under_way[-1].recursion = walk.workflow, caller
         return Result([], unknown)
     if len(walk.frames) >= _DEEPEST:
         raise InputError(f'sub-workflows nest more than {_DEEPEST} deep, at "{caller.name}"')
     key = None
-    walk.calls_made[0] += 1
-    if walk.calls_made[0] > _MOST_DETAILED_CALLS:  # from here on, like calls share one walk
+    walk.calls.made += 1
+    if walk.calls.made > _MOST_DETAILED_CALLS:  # from here on, like calls share one walk
         if under_way:
-            under_way[-1].recursion = caller
+            under_way[-1].recursion = walk.workflow, caller
             return Result([], unknown)
         size = count_of(inputs)
         key, inputs = (callee.key, size[:3]), [repeated(size, Unknown(caller.name))]
-        if key in walk.shared_results:
-            return Result(*walk.shared_results[key])
-    result = _walk(scope, callee, inputs, signature)
+        if key in walk.calls.shared:
+            return walk.calls.shared[key]
+    result = _walk(scope, Frame(callee, signature), inputs)
     if key:
-        walk.shared_results[key] = result
+        walk.calls.shared[key] = result
     return result
 
 
-def _walk(scope: Scope, callee: Workflow, inputs: list[Value], signature: Value) -> Result:
+def _walk(scope: Scope, frame: Frame, inputs: list[Value]) -> Result:
     walk = scope.walk
-    inner = walk.called(callee, signature)
     items = [repeated(times, Item("", [], json)) for times, json in entries(inputs)]
     size = count_of(items)
-    returned = jsons(inner.run_as_callee(Batch(items, size, ONE, size, ALWAYS)))
-    walk.inner_cycles += [*inner.cycles.values(), *inner.inner_cycles]
-    if inner.recursion is None:
-        return Result(inner.ledger, returned)
-    depth = inner.settings.assume("cycle-passes", inner.recursion.name)
-    bounded = depth.high < float("inf")
-    walk.inner_cycles.append(
-        Cycle(callee, (inner.recursion.name,), "assumed" if bounded else "none", recursive=True)
-    )
-    return Result([Entry(ALWAYS, depth, inner.ledger)], returned)
+    ledger, returned = walk.call(frame, Batch(items, size, ONE, size, ALWAYS))
+    if frame.recursion:
+        owner, node = frame.recursion
+        depth = walk.session.subject(owner).settings.assume("cycle-passes", node.name)
+        walk.calls.cycles.append(
+            Cycle(owner, (node.name,), "assumed" if depth.high < inf else "none", recursive=True)
+        )
+        ledger = [Entry(ALWAYS, depth, ledger)]
+    return Result(ledger, jsons(returned))
 
 
 def _signature(inputs: list[Value]) -> Value:
@@ -146,7 +163,7 @@ def _find(scope: Scope, caller: Node) -> tuple[str, Workflow | None]:
     wanted = to_text(scope.evaluate(caller.get("workflowId", default="")))
     if type(wanted) is not str:
         return "an expression", None
-    if wanted == scope.walk.own_id:
+    if wanted == (workflow.id or OWN_ID):
         return wanted, workflow
     shown = caller.get("workflowId", "cachedResultName")
     name = shown if isinstance(shown, str) else None

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from wflint.expressions.access import fields_of
 from wflint.expressions.lists import sampled
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, entries, is_fixed, length, repeated
-from wflint.flow.batches import Batch, count_of, filled, per, standing_for
-from wflint.flow.routing import Outputs, distribute, route, undecided
+from wflint.flow.batches import Batch, Outputs, count_of, filled, first_item_only, per
+from wflint.flow.batching import route_in_loops
+from wflint.flow.routing import route, undecided
 from wflint.flow.scope import Scope
 from wflint.flow.spending import spend
 from wflint.nodes.context import Spender
@@ -21,12 +21,14 @@ def apply_effect(scope: Scope, effect: Effect) -> Outputs:
         if effect.json is None:
             return [batch]
         if effect.assumed and scope.is_set("items"):
-            return [_multiplied(scope, effect, scope.assumed("items"))]
+            return [_multiplied(scope, effect, scope.assume("items"))]
         if effect.assumed:
-            passed = scope.assumed("passed-items")
+            passed = scope.assume("passed-items")
             if passed[:3] != (1, 1, 1):
                 return [_multiplied(scope, effect, passed)]
             batch = batch.scaled(passed)
+            if batch.size is ONE and scope.node.kind == "httpRequest":  # an array would make several items
+                batch = batch._replace(items=[repeated(passed, item) for item in batch.items])
         made = [
             repeated(n, Item(name, [at.item], make=partial(effect.json, at)))
             for n, at in scope.each(batch.items)
@@ -35,7 +37,7 @@ def apply_effect(scope: Scope, effect: Effect) -> Outputs:
     if type(effect) is Expand:
         return [expanded(batch, [(times, at, effect.jsons(at)) for times, at in scope.each(batch.items)])]
     if type(effect) is Route:
-        return scope.walk.route(scope, effect)
+        return route_in_loops(scope, effect)
     assert type(effect) is Whole
     return [reshaped(batch, items) for items in effect.outputs(scope, [batch.items])]
 
@@ -85,10 +87,10 @@ def reshaped(batch: Batch, items: Items) -> Batch | None:
     return Batch(items, size, filled(batch.runs, size), batch.total.times(kept._replace(high=1)), batch.guard)
 
 
-def apply_spender(scope: Scope, spender: Spender, earlier: Quantity) -> Outputs | None:
+def apply_spender(scope: Scope, spender: Spender) -> Outputs | None:
     """None when the spender leaves its output to the node's effect, as a Code node's does."""
     batch = scope.batch
-    results = spend(scope, spender, earlier)
+    results = spend(scope, spender)
     if results[0][2] is UNDEFINED and spender.outputs == 1:
         return None
     if spender.outputs > 1:
@@ -97,53 +99,7 @@ def apply_spender(scope: Scope, spender: Spender, earlier: Quantity) -> Outputs 
         return route(Scope(scope.walk, scope.node, made), effect)
     lists = [(times, at, json if type(json) is list else [json]) for times, at, json in results]
     if scope.is_set("items") and all(type(json) is Unknown for _, _, json in results):
-        lists = [(times, at, [Repeat(scope.assumed("items"), json)]) for times, at, json in results]
+        lists = [(times, at, [Repeat(scope.assume("items"), json)]) for times, at, json in results]
     if spender.once:
         return [expanded(first_item_only(batch), lists)]
     return [expanded(batch, lists)]
-
-
-def first_item_only(batch: Batch) -> Batch:
-    if batch.size is ONE:
-        return batch
-    first = batch.items[:1]
-    if not is_fixed(first):
-        first = standing_for([(times.expected, item) for times, item in entries(batch.items)], ONE)
-    _, _, runs, _, guard = batch.once_a_run()
-    return Batch(first, ONE, runs, runs, guard)
-
-
-def parted_by_failure(scope: Scope) -> tuple[Batch | None, Batch | None]:
-    """For a node with an error output: the items that succeed, and those that fail."""
-    batch, name = scope.batch, scope.node_name
-    failing = scope.assumed("failure-share")
-    ways = {0: derive(0, 1 - failing.expected, 1, failing), 1: failing._replace(low=0, high=1)}
-    done, failed = distribute(batch, [dict(ways.items())] * len(batch.items), 2)
-
-    def with_error(item: Item) -> Value:
-        return fields_of(item.json) | {"error": Unknown(name, "field-tokens")}
-
-    if failed:
-        items = [
-            repeated(n, Item(name, [it], make=partial(with_error, it))) for n, it in entries(failed.items)
-        ]
-        failed = failed._replace(items=items)
-    return done, failed
-
-
-def never_empty(scope: Scope, output: Batch | None) -> Batch | None:
-    """`alwaysOutputData`: a run that gives no item gives an empty one."""
-    batch = scope.batch.once_a_run()
-    blank = Item(scope.node_name, [scope.item], {})
-    if output is None:
-        return batch.holding([blank])
-    if output.guard is scope.batch.guard and output.runs[:3] == scope.batch.runs[:3] and output.size.low >= 1:
-        return output
-    runs = batch.runs
-    empty = max(0, runs.expected - output.runs.expected)
-    low = runs.low * max(1, output.size.low if output.guard is batch.guard and output.runs.low else 0)
-    total = derive(low, output.total.expected + empty, max(runs.high, output.total.high), output.total, runs)
-    size = derive(1, max(1, per(total, runs).expected), max(1, output.size.high), total)
-    samples = [(output.runs.expected * times.expected, item) for times, item in entries(output.items)]
-    # An empty item fails the tests that guard the rest, so it must be one of the samples.
-    return Batch(standing_for([*samples, (empty, blank)], size), size, runs, total, batch.guard)

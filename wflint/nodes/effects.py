@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 
 from wflint.expressions.environment import Environment
 from wflint.expressions.values import UNDEFINED, Value
-from wflint.quantity import Quantity
 from wflint.workflow.model import Node
 
 Items = list[Value]
@@ -80,8 +79,6 @@ class Scope(Environment, Protocol):
     def evaluate(self, written: Value) -> Value: ...
 
     def elements(self, value: Value) -> list[Value]: ...
-
-    def assume(self, key: str, default: Quantity | None = None) -> Quantity: ...
 
     def is_set(self, key: str) -> bool:
         """Whether config or calibration gives this very node the assumption."""

@@ -64,7 +64,7 @@ def input_tokens(
     if turns.high <= 1 or not growth.high:
         first = first.at_most(room)
         return first, first
-    means, lasts = zip(*(_growing(first[at], growth[at], turns[at], room) for at in (0, 1, 2)), strict=True)
+    means, lasts = zip(*map(_growing, first[:3], growth[:3], turns[:3], [room] * 3), strict=True)
     return derive(*means, first, growth), Quantity(*lasts)
 
 
@@ -90,7 +90,7 @@ def output_tokens(
     answer = assume("answer-tokens", request.answer or _length_asked_for(request))
     if request.kind != "text":
         return answer, answer
-    limit = request.cap or (model and (model.max_output_tokens or model.context_tokens))
+    limit: float = request.cap or (model and (model.max_output_tokens or model.context_tokens)) or 0
     if limit and model and model.context_tokens:
         limit = min(limit, model.context_tokens)
     reasoning = _reasoning(request, model, assume)

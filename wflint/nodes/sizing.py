@@ -126,7 +126,7 @@ class Sizer:
         node, whole = unknown.node, unknown.size
         if unknown.shape in ("number", "boolean", "time"):
             return self._assume("field-tokens", node, _SHORT, "default")
-        key = _key(unknown.sized_by, unknown.path, unknown.shape == "binary")
+        key = assumption_for(unknown)
         if whole is not None:
             if _WRAPPERS.issuperset(unknown.path):
                 return whole.optional()
@@ -137,6 +137,11 @@ class Sizer:
         pinned = unknown.pinned
         example = self.measure(pinned if isinstance(pinned, dict | list) else to_text(pinned)).fixed
         return self._assume(key, node, Quantity(0, example, max(example, ASSUMPTIONS[key].high)), "pinned")
+
+
+def assumption_for(unknown: Unknown) -> str:
+    """The key of the assumption that tells what kind of text it is."""
+    return _key(unknown.sized_by, unknown.path, unknown.shape == "binary")
 
 
 @lru_cache(maxsize=4096)

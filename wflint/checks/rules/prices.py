@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
@@ -10,18 +9,10 @@ from wflint.nodes.calls import Place
 from wflint.pricing.resolution import LONGEST_NAME
 
 
-def _is_for_another_host(step: Step) -> bool:
-    """An OpenAI node's credential can point at any server, and OpenAI's names hold no tag or vendor."""
-    name, provider, _, place = step.request.model
-    if step.gap != "unknown-model" or provider != "openai" or not place.node.kind.startswith("lc."):
-        return False
-    return bool(name and (":" in name or "/" in name) and not name.startswith("ft:"))
-
-
 @rule
 def unknown_model(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        if step.gap == "unknown-model" and not _is_for_another_host(step):
+        if step.gap == "unknown-model":
             name, place = (step.model_name or "")[:LONGEST_NAME], step.request.model.place
             near = subject.analyzer.catalog.nearest(name)
             hint = f" (nearest known: {', '.join(near)})" if near else ""
@@ -41,7 +32,7 @@ def unknown_model(subject: Subject) -> Iterator[Hit]:
 @rule
 def unresolved_model(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        if step.gap != "unresolved-model" and not _is_for_another_host(step):
+        if step.gap != "unresolved-model":
             continue
         choice = step.request.model
         node, name = choice.place.node.name, (choice.name or "")[:LONGEST_NAME]

@@ -10,6 +10,7 @@ from wflint.expressions.values import (
     ABSTRACT,
     REST,
     Choice,
+    Clipped,
     Unknown,
     Value,
     either,
@@ -109,6 +110,8 @@ def _as_list(scope: Scope, result: Value) -> list[Value]:
         if all(length(values)[:3] == (1, 1, 1) and len(values) == 1 for values in lists):
             return [either([member(values, 0) for values in lists])]
         return longest(lists)
+    if type(result) is Clipped:
+        return scope.elements(result)
     if isinstance(result, ABSTRACT):  # one object or a list of them
         count = scope.assume("items" if scope.is_set("items") else "passed-items")
         return [repeated(count, result)]

@@ -1,13 +1,22 @@
 """Set and Rename Keys."""
 
+from collections.abc import Iterator
+
 from wflint.expressions.access import fields_of, get_path, overlay, split_path, with_path
 from wflint.expressions.convert import is_nullish, stringify, to_number, to_string, to_text
 from wflint.expressions.json_text import parse_json
 from wflint.expressions.syntax import literal
 from wflint.expressions.template import is_expression, render
 from wflint.expressions.values import ABSTRACT, REST, UNDEFINED, Unknown, Value
+from wflint.nodes.calls import Place
 from wflint.nodes.effects import Each, Effect, Scope
 from wflint.workflow.model import Node
+
+_TEXT_FIELDS = (
+    (("values", "string"), "value"),
+    (("fields", "values"), "stringValue"),
+    (("assignments", "assignments"), "value"),
+)
 
 
 def field_names(listed: Value) -> list[str]:
@@ -69,6 +78,14 @@ def _kept(scope: Scope) -> dict[str, Value]:
         selected = only(scope.json, field_names(scope.get("includeFields")))
         return {name.rpartition(".")[2]: value for name, value in selected.items()}
     return without(scope.json, field_names(scope.get("excludeFields")) if include == "except" else [])
+
+
+def assigned_texts(node: Node) -> Iterator[tuple[Place, str]]:
+    """The fields of a Set node that are written as text."""
+    for group, key in _TEXT_FIELDS if node.kind == "set" and not node.disabled else ():
+        for index, row in enumerate(node.rows(*group)):
+            if isinstance(text := row.get(key), str):
+                yield Place(node, (*group, index, key)), text
 
 
 def _assignments(node: Node) -> list[tuple[Value, Value, str]]:

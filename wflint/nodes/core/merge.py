@@ -1,8 +1,9 @@
 """Merge in each of its modes and versions, and Compare Datasets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import zip_longest
+from operator import itemgetter
 
 from wflint.expressions.access import fields_of, get_path, overlay
 from wflint.expressions.convert import stringify, to_text
@@ -21,7 +22,7 @@ from wflint.expressions.values import (
 )
 from wflint.nodes.core.fields import field_names, without
 from wflint.nodes.effects import Effect, Item, Items, Scope, Whole
-from wflint.quantity import Quantity, derive, total
+from wflint.quantity import Quantity, bound_by_bound, derive, total
 from wflint.workflow.model import Node
 
 _MODES = {
@@ -37,6 +38,7 @@ _OLD_JOINS = {
     "keepKeyMatches": "keepMatches",
     "removeKeyMatches": "keepNonMatches",
 }
+_LENGTH_BY_JOIN: dict[str, Callable[[Sequence[Value]], Value]] = {"inner": min, "outer": max}
 _MOST_PAIRS = 10_000
 
 
@@ -97,14 +99,11 @@ def _by_position(scope: Scope, lists: Sequence[Items]) -> Items:
         join = "outer"
     if 2 <= node.version < 3 and not all(lists):
         return lists[0] or lists[1]
-    pick = {"inner": min, "outer": max}.get(join, lambda sizes: next(iter(sizes)))
+    pick = _LENGTH_BY_JOIN.get(join, itemgetter(0))
     if all(map(is_fixed, lists)):
-        return [_joined(scope, parts) for parts in zip_longest(*lists)][: pick(map(len, lists))]
-    sizes = [length(items) for items in lists]
-    low, expected, high = (pick([size[bound] for size in sizes]) for bound in range(3))
-    count = next((size for size in sizes if size[:3] == (low, expected, high)), None)
-    count = count or derive(low, expected, high, *sizes)
-    return [Repeat(count, _joined(scope, [_sample(items) for items in lists]))] if high else []
+        return [_joined(scope, parts) for parts in zip_longest(*lists)][: pick(list(map(len, lists)))]
+    count = bound_by_bound(pick, list(map(length, lists)))
+    return [Repeat(count, _joined(scope, list(map(_sample, lists))))] if count.high else []
 
 
 def _all_pairs(scope: Scope, lists: Sequence[Items]) -> Items:

@@ -1,0 +1,24 @@
+"""Estimates agree with the requests that a real n8n sent."""
+
+import pytest
+
+from tests.recorded import CASES, estimate_of
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["case"])
+def test_agrees_with_n8n(case):
+    steps = [step for step in estimate_of(case["workflows"]).steps if step.request.kind == "text"]
+    for root in {step.root.name for step in steps} | case["sent"].keys():
+        own = [step for step in steps if step.root.name == root]
+        sent = case["sent"].get(root, {"calls": 0})
+        assert sum(step.calls.high for step in own) >= sent["calls"], root
+        if case["provider"] == "answers":
+            assert sum(step.calls.low for step in own) <= sent["calls"], root
+            assert sum(step.calls.expected for step in own) == pytest.approx(sent["calls"]), root
+        if "message_tokens" in sent and case["case"] not in APPROXIMATE:
+            tokens = sum(step.prompt.messages * step.calls.expected for step in own)
+            assert tokens == pytest.approx(sent["message_tokens"], rel=0.02, abs=1), root
+
+
+# Their prompts hold the time of day, or read a named node at a moment that depends on n8n's queue.
+APPROXIMATE = {"code-dates-and-random", "loop-side-branch-sees-last-run", "order-v0-breadth-first"}

@@ -1,0 +1,19 @@
+"""The runs that were recorded from a real n8n."""
+
+import json
+from pathlib import Path
+
+from tests.catalog import CATALOG, TODAY
+from wflint.analysis.analyzer import analyze
+from wflint.settings import Settings
+from wflint.workflow.parse import parse_workflow
+
+FOLDER = Path(__file__).parent.parent / "fixtures" / "recorded"
+CASES = [
+    json.loads(line) for path in sorted(FOLDER.glob("*.jsonl")) for line in path.read_bytes().splitlines()
+]
+
+
+def estimate_of(workflows):
+    parsed = [parse_workflow(raw, f"{index}.json") for index, raw in enumerate(workflows)]
+    return analyze(parsed, Settings(), CATALOG, TODAY)[0]
