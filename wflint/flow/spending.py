@@ -99,7 +99,7 @@ class ItemContext:
     def call_workflow(self, caller: Node, json: Value) -> Value:
         from wflint.flow.subworkflows import call_as_tool
 
-        ledger, returned = call_as_tool(self._scope, caller, json)
+        ledger, returned, _ = call_as_tool(self._scope, caller, json)
         self._ledger.append(Entry(self._guard, self._count, ledger))
         return returned
 

@@ -1,6 +1,7 @@
 """Execute Workflow and workflow tools."""
 
-from itertools import takewhile
+from collections.abc import Sequence
+from itertools import takewhile, zip_longest
 from math import inf
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ _MOST_DETAILED_CALLS = 300
 class Result(NamedTuple):
     ledger: Ledger
     returned: list[Value]
+    origins: Sequence[int] = ()  # for each returned entry, the input entry that it descends from
 
 
 class Calls:
@@ -56,16 +58,12 @@ def execute_workflow(scope: Scope) -> Outputs:
     waits = node.get("options", "waitForSubWorkflow") is not False
     if node.choice("mode") != "each":
         inputs = [repeated(times, _input(at)) for times, at in scope.each(batch.items)]
-        ledger, returned = _call(scope, node, inputs)
+        ledger, returned, origins = _call(scope, node, inputs)
         once = batch.once_a_run()
         walk.ledger.append(Entry(once.guard, once.runs.times(tries(scope)), ledger))
         parents = [item for _, item in entries(batch.items)]
-        made = list(entries(returned if waits else inputs))
-        paired = parents if len(parents) == len(made) else parents[:1] * len(made)
-        items = [
-            repeated(n, Item(node.name, [parent], json))
-            for parent, (n, json) in zip(paired, made, strict=True)
-        ]
+        made = zip_longest(entries(returned if waits else inputs), origins if waits else range(len(inputs)))
+        items = [repeated(n, Item(node.name, [parents[origin or 0]], json)) for (n, json), origin in made]
         return [reshaped(batch, items)]
     items = representative(batch.items, 100)
     ledger, results = [], []
@@ -140,7 +138,9 @@ def _walk(scope: Scope, frame: Frame, inputs: list[Value]) -> Result:
             Cycle(owner, (node.name,), "assumed" if depth.high < inf else "none", recursive=True)
         )
         ledger = [Entry(ALWAYS, depth, ledger)]
-    return Result(ledger, jsons(returned))
+    places = {item: place for place, (_, item) in enumerate(entries(items))}
+    origins = [places.get(item.ancestor(""), 0) for _, item in entries(returned)]
+    return Result(ledger, jsons(returned), origins)
 
 
 def _signature(inputs: list[Value]) -> Value:
