@@ -8,7 +8,7 @@ from tests.build import Flow, ask, hourly, node, webhook
 from tests.scratch import ANSWERS, CALL, callee, calls, folder, run, run_json  # noqa: F401
 from wflint.reports.text import width
 
-ROWS = node("Read rows", "googleSheets", 4.5)
+ROWS = node("Read rows", "googleSheets", 4.5, operation="read")
 
 
 def write(*nodes, file="a.json", name="Desk", config=ANSWERS):

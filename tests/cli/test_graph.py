@@ -1,14 +1,17 @@
 from pathlib import Path
 
+from click.testing import CliRunner
+
 from tests.build import Flow, ask, hourly, node
 from tests.scratch import ANSWERS, callee, calls, folder, run, run_json  # noqa: F401
+from wflint.cli.app import cli
 
 HOSTILE = 'a"] --> b\\\n<img src=x> %%{init}%% \x1b[2J'
 
 
 def write_pair():
     Path("wflint.toml").write_text(ANSWERS)
-    rows = node("Rows", "googleSheets", 4.5)
+    rows = node("Rows", "googleSheets", 4.5, operation="read")
     Flow(hourly(), rows, ask(), calls("h"), node("After", "noOp"), name="Desk").write(Path("a.json"))
     callee(id="h").write(Path("helper.json"))
 
@@ -23,6 +26,11 @@ def test_tree():
         "      └─ workflow Helper  helper.json",
         "         └─ Inner  gpt-4.1-mini, 10 calls, $0.00163",
     ]
+
+
+def test_a_console_without_box_characters():
+    write_pair()
+    assert "\n   |- Ask  gpt-4.1-mini" in CliRunner("cp1252").invoke(cli, ["graph", "a.json"]).stdout
 
 
 def test_diagrams_hold_the_way_to_each_step():

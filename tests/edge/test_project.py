@@ -123,3 +123,23 @@ def test_workers_give_the_output_of_one_process(method):
     one, three = (subprocess.run([*command, jobs], capture_output=True, check=False) for jobs in "13")
     assert (three.stdout, three.stderr, three.returncode) == (one.stdout, one.stderr, 2)
     assert len(json.loads(three.stdout)["workflows"]) == 4
+
+
+@pytest.mark.parametrize(
+    ("end", "code", "message"),
+    [("os.killpg(0, signal.SIGINT)", 130, "interrupted"), ("os._exit(9)", 2, "a worker process was ended")],
+)
+def test_an_interrupted_or_ended_worker_gives_one_line(end, code, message):
+    write_chain()
+    script = f"""
+import multiprocessing, os, signal
+from wflint.cli import app, estimate
+multiprocessing.set_start_method("fork")
+signal.signal(signal.SIGINT, signal.default_int_handler)
+estimate.entry = lambda *_: {end}
+app.main()
+"""
+    command = [sys.executable, "-c", script, "estimate", "--jobs", "2"]
+    result = subprocess.run(command, capture_output=True, text=True, start_new_session=True, check=False)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, message in line) == (code, True)

@@ -9,6 +9,7 @@ from wflint.quantity import Assumed
 from wflint.settings import Amount, Table
 
 _MOST_TRIED = 16
+_SLIGHT = 0.005  # a share of the total that is not worth naming
 
 
 class Lever(NamedTuple):
@@ -35,8 +36,15 @@ def levers(estimate: Estimate, analyzer: Analyzer, count: int = 2) -> list[Lever
     for assumed in sorted(resting, key=lambda assumed: (_is_firm(assumed), -resting[assumed])):
         by_line.setdefault((assumed.key, assumed.workflow, assumed.node), assumed)
     now = estimate.priced_usd_per_run.expected
-    tried = [_doubled(assumed, estimate, analyzer) for assumed in list(by_line.values())[:_MOST_TRIED]]
-    moving = [lever for lever in tried if abs(lever.usd_per_run - now) > now / 200]
+    moving: list[Lever] = []
+    for assumed in list(by_line.values())[:_MOST_TRIED]:
+        if _is_firm(assumed) and len(moving) >= count:
+            break
+        if resting[assumed] < now * _SLIGHT / 4:  # doubled turns at most quadruple a step's cost
+            continue
+        lever = _doubled(assumed, estimate, analyzer)
+        if abs(lever.usd_per_run - now) > now * _SLIGHT:
+            moving.append(lever)
     moving.sort(key=lambda lever: (_is_firm(lever.assumed), -round(abs(lever.usd_per_run / now - 1), 6)))
     return moving[:count]
 

@@ -1,5 +1,6 @@
 """`wflint graph`: the call graph with costs."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -10,7 +11,7 @@ from wflint.cli import options
 from wflint.cli.console import emit, notice, report_errors
 from wflint.cli.estimate import unknown_models
 from wflint.edge.project import Source, open_project
-from wflint.reports.call_graph import CallGraph, call_graph
+from wflint.reports.call_graph import CallGraph, call_graph, in_ascii
 from wflint.reports.diagrams import dot, graph_entry, mermaid
 from wflint.reports.document import document
 from wflint.reports.estimate_json import Entry, entry
@@ -39,7 +40,9 @@ def command(
     if form == "json":
         emit(document({"workflows": [*map(graph_entry, graphs)]}, project.skipped, project.errors), output)
     elif form == "text":
-        emit([line for graph in graphs for line in ([], *graph.tree)][1:], output)
+        lines = [line for graph in graphs for line in ([""], *graph.tree)][1:]
+        boxes = output or "└".encode(sys.stdout.encoding, "ignore")
+        emit(lines if boxes else map(in_ascii, lines), output)
     else:
         emit(mermaid(graphs) if form == "mermaid" else dot(graphs), output)
     unusable = [*project.errors, *unknown_models([workflow for _, workflow in results])]

@@ -150,7 +150,7 @@ def open_project(
         given = [relative(config.root), *(path for path in given if path not in steering)]
     named = scan(given, root=config.root, as_in_folder=only_workflows)
     settings = adjust(config.settings) if adjust else config.settings
-    scanned = config.encloses and any(Path(path).resolve() == config.root for path in given or ["."])
+    scanned = str(config.root) in map(os.path.realpath, filter(os.path.isdir, given or ["."]))
     others = partial(_files_in, config.root) if config.encloses and not scanned else tuple
     project = Project(config, settings, catalog, today, named, others, jobs=jobs)
     project.notices += notices

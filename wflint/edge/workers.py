@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -29,7 +28,7 @@ def workers_for(files: int, asked: int | None) -> int:
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
-    """Parsed JSON has no cycles, and searching it for them takes a quarter of the time."""
+    """Parsed JSON has no cycles, so most searches for them are in vain."""
     thresholds = gc.get_threshold()
     gc.set_threshold(200_000)
     try:
@@ -38,12 +37,22 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
+def _unhindered(work: Work[Task, Result], task: Task) -> Result:
+    with rare_collections():
+        return work(task)
+
+
+# CPython keeps frames in 16 KB blocks, and maps and unmaps one each time a call crosses into the next. A walk
+# whose inner loop happens to sit on such a border takes three times as long. One huge frame makes it allocate
+# a block with room for all the frames above.
+_unhindered.__code__ = _unhindered.__code__.replace(co_stacksize=2**16)
+
+
 @contextmanager
 def pool(work: Work[Task, Result], workers: int) -> Iterator[Mapper[Task, Result]]:
     """A function that maps `work` over tasks. Each process gets `work` once, and keeps its caches."""
     if workers == 1:
-        with rare_collections():
-            yield partial(map, work)
+        yield partial(map, partial(_unhindered, work))
         return
     import multiprocessing
     import threading
@@ -61,8 +70,7 @@ def pool(work: Work[Task, Result], workers: int) -> Iterator[Mapper[Task, Result
             _hold_interrupts(False)
 
     try:
-        with rare_collections():
-            yield map_in_workers
+        yield map_in_workers
     except BrokenProcessPool:
         raise InputError("a worker process was ended, perhaps for lack of memory; try --jobs 1") from None
     finally:
@@ -70,18 +78,32 @@ def pool(work: Work[Task, Result], workers: int) -> Iterator[Mapper[Task, Result
 
 
 def _hold_interrupts(hold: bool) -> None:
+    import signal
+
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_BLOCK if hold else signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 def _start(work: Work[Any, Any]) -> None:
+    import signal
+    from threading import Thread
+
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end in silence; the parent says why
     _hold_interrupts(False)
     gc.freeze()
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """Or the workers of a killed command would wait for work forever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run(task: Any) -> Any:
-    with rare_collections():
-        return _work(task)
+    return _unhindered(_work, task)

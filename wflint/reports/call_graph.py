@@ -7,7 +7,7 @@ import networkx as nx
 
 from wflint.analysis.results import Estimate, Step, Trigger
 from wflint.flow.facts import Callee
-from wflint.reports.text import Cell, Line, Span
+from wflint.reports.text import Cell, Line, Span, span
 from wflint.wording import counted, usd
 from wflint.workflow.model import JsonPath, Workflow
 
@@ -40,6 +40,12 @@ class CallGraph(NamedTuple):
     tree: list[Line]
     groups: list[Group]  # the workflow, then its sub-workflows
     links: list[Link]
+
+
+def in_ascii(line: Line) -> Line:
+    """A line of the tree for a console that has no box-drawing characters."""
+    stems = span(line[0])
+    return [stems._replace(text=stems.text.translate(str.maketrans("└├─│", "`|-|"))), *line[1:]]
 
 
 def call_graph(estimate: Estimate) -> CallGraph:

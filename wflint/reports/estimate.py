@@ -31,11 +31,12 @@ def report(
         return
     days, most = totals["days_per_month"], None if everything else MOST_ROWS
     if len(workflows) > 1:
-        yield from _total(totals)
+        yield from _total(totals, _about(*spending))
     if len(spending) > 1:
         yield from _overview(spending, days, most, columns)
     if len(spending) > MOST_IN_DETAIL and not everything:
-        yield from ([], [Span("Name a file to see its steps, or add --all.", "dim")])
+        legend = "~ rests on an assumption. " if _about(*spending) else ""
+        yield from ([], [Span(f"{legend}Name a file to see its steps, or add --all.", "dim")])
         return
     for workflow in spending:
         if len(workflows) > 1:
@@ -59,15 +60,19 @@ def _expected(amount: Entry | None, at_least: float = 0) -> Span:
     return Span(f"{usd(at_least)}+", "yellow") if at_least else _UNKNOWN
 
 
+def _about(*workflows: Entry) -> str:
+    return "~" if any(step["assumed"] for workflow in workflows for step in workflow["steps"]) else ""
+
+
 def _high(amount: Entry) -> str:
     return usd(inf if amount["high"] is None else amount["high"])
 
 
-def _total(totals: Entry) -> Iterator[Line]:
+def _total(totals: Entry, about: str) -> Iterator[Line]:
     scope = f"{counted(totals['workflows'], 'workflow')}, {totals['workflows_with_steps']:,} with LLM steps"
     day, month = totals["known_usd_per_day"], totals["known_usd_per_month"]
     if day and (totals["usd_per_day"] or day["expected"]):
-        cost = f"{usd(day['expected'])} a day, {usd(month['expected'])} a month"
+        cost = f"{about}{usd(day['expected'])} a day, {usd(month['expected'])} a month"
         yield [Span(cost if totals["usd_per_day"] else f"At least {cost}", "bold green"), f" for {scope}"]
     else:
         yield [Span(scope, "bold"), "; the cost a day is unknown"]
@@ -95,6 +100,8 @@ def _overview(workflows: Sequence[Entry], days: float, most: int | None, columns
                 _expected(workflow["usd_per_month"], known * days),
             )
         run = _expected(workflow["usd_per_run"], workflow["priced_usd_per_run"]["expected"])
+        if run is not _UNKNOWN:
+            run = run._replace(text=_about(workflow) + run.text)
         rows.append([workflow["name"], Span(workflow["path"], "dim"), run, *daily])
     yield []
     yield from fitted(["Workflow", "File", *_PERIODS], rows, "<<>>>>", columns)
@@ -141,7 +148,7 @@ def _step_weight(step: Entry) -> tuple[bool, float]:
 
 def _headline(workflow: Entry) -> Iterator[Line]:
     run, priced, day = workflow["usd_per_run"], workflow["priced_usd_per_run"], workflow["usd_per_day"]
-    about = "~" if any(step["assumed"] for step in workflow["steps"]) else ""
+    about = _about(workflow)
     if run:
         cost = f"{about}{usd(run['expected'])} a run"
     elif priced["expected"]:
