@@ -12,6 +12,7 @@ from wflint.checks.subject import Subject
 from wflint.checks.suppression import directives
 from wflint.checks.validation import require_rule, validate_rules
 from wflint.errors import InputError
+from wflint.keys import redacted
 from wflint.settings import Level, Settings, Severity
 from wflint.workflow.model import Location, Node, Workflow
 
@@ -97,16 +98,17 @@ def _finding(subject: Subject, rule: str, severity: Severity, hit: Hit) -> Findi
         cause = [place.node.name, hit.setting]
     else:
         location, cause = subject.locate(place), [place.node.name, ".".join(map(str, place.path))]
+    detail = redacted(hit.detail)
     usd = hit.step.usd if hit.step else subject.estimate.priced_usd_per_run
     return Finding(
         rule,
         "warning" if hit.unconfirmed and severity == "error" else severity,
         location,
         workflow.name,
-        hit.message,
-        hit.help,
+        redacted(hit.message),
+        redacted(hit.help),
         label(workflow),
-        " / ".join(filter(None, [hit.detail] if hit.of_workflow else [*cause, hit.detail])),
+        " / ".join(filter(None, [detail] if hit.of_workflow else [*cause, detail])),
         gated(usd, subject.analyzer.settings.gate) if usd else 0,
         hit.saving,
         hit.fix,

@@ -1,22 +1,16 @@
 """What a check yields, and the finding that the engine makes of it."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from wflint.analysis.results import Step
 from wflint.nodes.calls import Place
 from wflint.settings import Severity
-from wflint.workflow.model import JsonPath, Location
+from wflint.workflow.editing import Edit
+from wflint.workflow.model import Location
 from wflint.workflow.positions import extents, lines_and_columns, offset_of
 
 RANKS: dict[Severity, int] = {"error": 0, "warning": 1, "info": 2}
-
-
-class Edit(NamedTuple):
-    """Set the value at a path from the file's root."""
-
-    json_path: JsonPath
-    value: Any
 
 
 class Fix(NamedTuple):

@@ -1,9 +1,10 @@
 """What a check is given."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from wflint.analysis.analyzer import Analyzer, reprice
-from wflint.analysis.results import Estimate, Step
+from wflint.analysis.results import Estimate, Step, Trigger
 from wflint.nodes.calls import Call, Place
 from wflint.workflow.model import Location, Node, Workflow
 
@@ -19,6 +20,16 @@ class Subject:
         self.settings = estimate.settings
         self.all_steps = [step for step in estimate.steps if self.owns(step.workflow)]
         self.steps = [step for step in self.all_steps if not step.idle]  # those that run
+
+    @cached_property
+    def reached(self) -> list[tuple[Step, Trigger]]:
+        """The steps of the workflow's own nodes, each as in the dearest run that reaches it."""
+        found: dict[tuple[int, str | None], tuple[Step, Trigger]] = {}
+        for trigger in self.estimate.triggers:
+            for step in trigger.steps:
+                if step.workflow.key == self.workflow.key:
+                    found.setdefault((step.node.place, step.request.model.name), (step, trigger))
+        return list(found.values())
 
     def owns(self, workflow: Workflow) -> bool:
         """Whether it is this workflow, or one written inline in it."""
@@ -38,6 +49,13 @@ class Subject:
         direct = (c for c in calls if c.workflow and c.workflow.key == step.workflow.key)
         callee = next(direct, calls[0] if len(calls) == 1 else None)
         return callee and Place(callee.node)
+
+    def main_node(self, step: Step) -> str:
+        """The name of the main-flow node here that runs the step, or "" when that cannot be told."""
+        if step.workflow.key == self.workflow.key:
+            return step.root.name
+        place = self.entrance(step)
+        return place.node.name if place else ""
 
     def locate(self, place: Place) -> Location:
         return self.holder(place.node).locate(

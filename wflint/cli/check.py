@@ -38,6 +38,8 @@ _rules = partial(click.option, multiple=True, metavar="RULE[,RULE]", callback=_r
 @click.option("--only-workflows", is_flag=True, help="Pass over named files that are not workflows.")
 @click.option("--baseline", type=options.FILE, help="Report only what this baseline has not accepted.")
 @click.option("--write-baseline", type=options.FILE, help="Accept today's findings and costs in this file.")
+@click.option("--fix", is_flag=True, help="Apply the mechanical remedies, then report what is left.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
 @options.formats(*REVIEW_FORMATS)
 @options.config
 @options.prices
@@ -52,6 +54,8 @@ def command(
     only_workflows: bool,
     baseline: Path | None,
     write_baseline: Path | None,
+    fix: bool,
+    diff: bool,
     form: str,
     output: Path | None,
     config_file: Path | None,
@@ -70,6 +74,14 @@ def command(
         ),
     )
     rules = choose_rules(project.settings, select, ignore)
+    if fix or diff:
+        from wflint.cli.fixing import apply_fixes, show_fixes
+
+        if diff and (write_baseline or form != "text"):
+            raise click.UsageError("--diff prints a patch: it takes neither --format nor --write-baseline")
+        if diff:
+            sys.exit(show_fixes(project, rules, baseline, output))
+        project.errors += apply_fixes(project, rules, baseline)
     with progress() as advance:
         if write_baseline:
             result = accept_findings(project, rules, write_baseline, advance)

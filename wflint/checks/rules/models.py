@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
+from wflint.checks.fixes import pin_model
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject, saving_on
 from wflint.nodes.calls import Place
@@ -55,7 +56,7 @@ def default_model(subject: Subject) -> Iterator[Hit]:
             message = (
                 f'"{place.node.name}" leaves its model to n8n: {name} today, maybe another after an upgrade'
             )
-            yield Hit(place, message, "choose the model in the node", step)
+            yield Hit(place, message, "choose the model in the node", step, fix=pin_model(subject, step))
 
 
 def _endings(subject: Subject) -> Iterator[_Ending]:

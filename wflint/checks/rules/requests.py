@@ -5,6 +5,7 @@ from typing import Any
 
 from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
+from wflint.checks.fixes import rename_cap
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.expressions.values import ABSTRACT, REST, UNDEFINED, Value
@@ -20,7 +21,11 @@ _DEEPEST = 3  # no requirement looks further into a body
 @rule
 def wrong_cap_field(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        yield from (refusal_hit(step, refusal) for refusal in refused(step) if refusal.rename_to)
+        for refusal in refused(step):
+            if refusal.rename_to:
+                is_sure = refusal.confirmed and _writes_body(step.request)
+                fix = rename_cap(subject, step, refusal.parameter, refusal.rename_to) if is_sure else None
+                yield refusal_hit(step, refusal)._replace(fix=fix)
 
 
 @rule

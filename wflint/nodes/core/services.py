@@ -47,7 +47,7 @@ _ADD_FIELDS = frozenset(("dateTime", "crypto", "markdown", "readWriteFile", "mov
 _SQL_LIMIT = r"(?is)\b(?:limit|top|fetch\s+first)\s+(\d{1,9})\b"
 _SQL_ONE_ROW = (
     r"(?is)^\s*(?:insert|update|delete|create|drop|alter|truncate"
-    r"|select\s+(?:count|sum|avg|max|min|exists)\s*\((?!.*\bgroup\s+by))"
+    r"|select\b(?!.*\bfrom\b)|select\s+(?:count|sum|avg|max|min|exists)\s*\((?!.*\bgroup\s+by))"
 )
 
 
@@ -85,6 +85,14 @@ def _filters(node: Node) -> str:
     return str(found) if found else ""
 
 
+def brings_file(node: Node) -> bool:
+    """Whether its items carry a file, which an agent passes on to its model if it is an image."""
+    as_file = node.get("options", "response", "response", "responseFormat") == "file"
+    return (
+        as_file or node.choice("operation") == "download" or node.kind.startswith(("readBinary", "readWrite"))
+    )
+
+
 def waits_for_person(node: Node) -> bool:
     if node.kind == "wait":
         return node.choice("resume") in ("webhook", "form")
@@ -99,6 +107,9 @@ def service_effect(node: Node) -> Effect:
         return Each(
             lambda scope: fields_of(scope.json) | {REST: Unknown(node.name, _SIZES.get(kind, "item-tokens"))}
         )
+    if kind == "extractFromFile" and node.choice("operation") == "binaryToPropery":  # n8n's spelling
+        encoded = {node.choice("destinationKey", default="data"): Unknown(node.name, "base64-tokens")}
+        return Each(lambda scope: fields_of(scope.json) | encoded)
     if kind == "stopAndError":
         return Expand(lambda scope: [])
     if is_list_source(node):

@@ -1,0 +1,49 @@
+"""Paths through a workflow, and changed copies of it for what-ifs."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+
+from wflint.workflow.model import Edge, Node, Workflow
+
+
+def downstream(
+    workflow: Workflow, names: Iterable[str], stops: Callable[[Node], bool] | None = None
+) -> set[str]:
+    """These nodes and all that they lead to. A node that `stops` is reached, but not passed."""
+    found = set(names)
+    todo = list(found)
+    while todo:
+        for edge in workflow.outgoing.get(todo.pop(), ()):
+            if edge.target not in found:
+                found.add(edge.target)
+                if not (stops and stops(workflow.nodes[edge.target])):
+                    todo.append(edge.target)
+    return found
+
+
+def with_sub_nodes(workflow: Workflow, node: Node) -> list[Node]:
+    """The node and all enabled ones that are plugged into it, at any depth."""
+    found, names = [node], {node.name}
+    for owner in found:
+        for port in workflow.sub_nodes.get(owner.name, ()):
+            subs = [sub for sub in workflow.plugged(owner, port) if sub.name not in names]
+            names.update(sub.name for sub in subs)
+            found += subs
+    return found
+
+
+def with_setting(workflow: Workflow, node: Node, key: str, value: Any) -> Workflow:
+    """With a key beside a main-flow node's parameters changed, such as `executeOnce`."""
+    changed = node._replace(raw={**node.raw, key: value})
+    return workflow._replace(
+        all_nodes=[changed if each is node else each for each in workflow.all_nodes],
+        nodes={**workflow.nodes, node.name: changed},
+    )
+
+
+def without_edges(workflow: Workflow, edges: Collection[Edge]) -> Workflow:
+    outgoing, incoming = (
+        {name: [edge for edge in own if edge not in edges] for name, own in side.items()}
+        for side in (workflow.outgoing, workflow.incoming)
+    )
+    return workflow._replace(outgoing=outgoing, incoming=incoming)

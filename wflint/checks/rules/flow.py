@@ -1,0 +1,187 @@
+"""Shapes of the graph that repeat a call, or that drop its answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from wflint.analysis.results import Step
+from wflint.checks.findings import Hit
+from wflint.checks.graph import downstream, with_sub_nodes, without_edges
+from wflint.checks.registry import rule
+from wflint.checks.subject import Subject
+from wflint.expressions.references import node_references
+from wflint.expressions.values import known_text, unknowns
+from wflint.flow.plan import upstream
+from wflint.nodes.calls import Place
+from wflint.nodes.core.services import is_filtered, is_list_source
+from wflint.nodes.exposure import is_gate, may_count_passes, returns_last_output
+from wflint.settings import Amount
+from wflint.wording import usd
+from wflint.workflow.model import Edge, Node, Workflow
+
+_LONG_LIST = 1000
+_MOST_COMPARED = 100
+_HOLDS_SETTINGS = r"(?i)config|setting|parameter"  # by its name; such a sheet has one row
+
+
+def _dearest(steps: Sequence[Step]) -> Step:
+    return max(steps, key=lambda step: step.usd.expected if step.usd else 0)
+
+
+@rule
+def unbounded_loop(subject: Subject) -> Iterator[Hit]:
+    for cycle in subject.estimate.cycles:
+        if cycle.bound != "none" or cycle.counter_like or cycle.workflow.key != subject.workflow.key:
+            continue
+        head, nodes = cycle.nodes[0], [subject.workflow.nodes[name] for name in cycle.nodes]
+        # A cycle that reads a list in each pass is working off a queue.
+        if any(may_count_passes(node) or is_list_source(node) for node in nodes):
+            continue
+        endless = [
+            step for step in subject.estimate.steps if step.calls.high == inf and not step.request.fault
+        ]
+        if steps := [step for step in endless if cycle.recursive or subject.main_node(step) in cycle.nodes]:
+            step = _dearest(steps)
+            what = "calls this workflow again" if cycle.recursive else "starts a cycle"
+            yield Hit(
+                Place(subject.workflow.nodes[head]),
+                f'"{head}" {what} that nothing bounds, and "{step.node.name}" makes a call in each pass',
+                "count the passes and stop at a limit, as with an If on {{ $runIndex }}; "
+                "or set cycle-passes in wflint.toml",
+                step,
+            )
+
+
+@rule
+def unlimited_fan_out(subject: Subject) -> Iterator[Hit]:
+    workflow = subject.workflow
+    paid = [step for step in subject.estimate.steps if step.calls.expected > 1 and _is_worth_limiting(step)]
+    fed: dict[str, list[Step]] = {}
+    for step in paid:
+        for assumed in step.calls.assumptions():
+            if (assumed.key, assumed.source, assumed.workflow) == ("items", "default", workflow.name):
+                fed.setdefault(assumed.node or "", []).append(step)
+    for name, steps in fed.items():
+        node = workflow.nodes.get(name)
+        if not node or not is_list_source(node) or is_filtered(node) or re.search(_HOLDS_SETTINGS, name):
+            continue
+        unfiltered = downstream(workflow, [name], is_gate)
+        steps = [step for step in steps if subject.main_node(step) in unfiltered]
+        if steps := steps and _with_long_list(subject, name, steps):
+            cost = sum(step.usd.expected for step in steps if step.usd)
+            yield Hit(
+                Place(node),
+                f'"{name}" reads a list with no filter or limit, and "{_dearest(steps).node.name}" makes a '
+                "call for each entry" + (f": {usd(cost)} a run for {_LONG_LIST:,} entries" if cost else ""),
+                "filter out the entries that are done, add a limit, or set this node's items in wflint.toml",
+            )
+
+
+def _is_worth_limiting(step: Step) -> bool:
+    """Embedding a whole list is how an index is built."""
+    request = step.request
+    return request.kind != "embedding" and not request.fault and step.gap != "missing-workflow"
+
+
+def _with_long_list(subject: Subject, source: str, steps: list[Step]) -> list[Step]:
+    """Those of the steps whose calls keep up with the list, so that any limit on the way counts."""
+    settings = subject.analyzer.settings
+    overrides = settings.overrides._replace(nodes={source: {"items": Amount(_LONG_LIST, _LONG_LIST)}})
+    longer = subject.analyzer.with_settings(settings._replace(overrides=overrides)).estimate(subject.workflow)
+    least = {(it.workflow.key, it.node.place): max(_LONG_LIST, 10 * it.calls.expected) for it in steps}
+    return [
+        it for it in longer.steps if it.calls.expected >= least.get((it.workflow.key, it.node.place), inf)
+    ]
+
+
+@rule
+def duplicate_call(subject: Subject) -> Iterator[Hit]:
+    """Of several joins before a step, the first is reported."""
+    workflow, reported = subject.workflow, set[str]()
+    for trigger in subject.estimate.triggers:
+        for name, edges in trigger.facts.rejoins.items():
+            after = downstream(workflow, [name])
+            edges = tuple(edge for edge in edges if edge.source not in after)  # the rest close a cycle
+            steps = [
+                step for step, it in subject.reached if it is trigger and step.root.name in after - reported
+            ]
+            if len(edges) > 1 and (steps := steps and _repeated(workflow, steps, edges, after)):
+                reported.update(step.root.name for step in steps)
+                step, join = _dearest(steps), workflow.nodes[name]
+                first, second, *more = (f'"{edge.source}"' for edge in edges)
+                branches = f"{first}, {second} and {len(more)} more" if more else f"{first} and {second}"
+                yield Hit(
+                    Place(join),
+                    f'{branches} each start "{name}", so "{step.node.name}" runs once for each of them',
+                    "lead each branch into its own input of a Merge node",
+                    step,
+                    subject.saving(without_edges(workflow, edges[1:])),
+                )
+
+
+def _repeated(workflow: Workflow, steps: list[Step], edges: Sequence[Edge], after: set[str]) -> list[Step]:
+    """Branches that each bring their own data make no duplicates, unless one run was plainly meant."""
+    lineages = [upstream(workflow, [edge.source]) for edge in edges]
+    shared = set.intersection(*lineages)
+    branches = [lineage - shared for lineage in lineages]
+    own = set[str]().union(*branches)
+    if any(
+        len({it.output for it in workflow.outgoing.get(name, ()) if it.target in own}) > 1 for name in shared
+    ):
+        return []  # they part at a decision
+    meant_once = [name for name in after if _expects_one_run(workflow.nodes[name], branches)]
+    after_those = downstream(workflow, meant_once)
+    return [step for step in steps if step.root.name in after_those or _asks_the_same(step, shared)]
+
+
+def _expects_one_run(node: Node, branches: list[set[str]]) -> bool:
+    if node.raw.get("executeOnce") is True or node.kind == "aggregate":
+        return True
+    named = {it.name for it in node_references(str(node.parameters).replace("\\'", "'"))}
+    return sum(not named.isdisjoint(branch) for branch in branches) > 1
+
+
+def _asks_the_same(step: Step, shared: set[str]) -> bool:
+    """Whether its prompt holds nothing that arises in a branch, and comes more than once."""
+    request = step.request
+    if not request.messages or request.fault or (request.hidden_input.high and not request.tools):
+        return False
+    prompts = [
+        [message.content for message in call.request.messages] for _, call in step.charges[:_MOST_COMPARED]
+    ]
+    distinct = {tuple(map(known_text, prompt)) for prompt in prompts}
+    return len(distinct) <= max(1, len(prompts) // 2) and all(
+        hole.node in shared for hole in unknowns(prompts)
+    )
+
+
+@rule
+def unused_output(subject: Subject) -> Iterator[Hit]:
+    workflow = subject.workflow
+    for step, _ in subject.reached:
+        root = step.root
+        if root.name in workflow.outgoing or step.node is not root or step.request.kind != "text":
+            continue
+        if step.request.fault or step.request.unpriced or _acts(workflow, step):
+            continue
+        triggers = [it for it in subject.estimate.triggers if any(each.root is root for each in it.steps)]
+        if any(it.kind in ("manual", "sub-workflow") or returns_last_output(it.node) for it in triggers):
+            continue
+        if not any(
+            root.name in str(node.parameters) for node in workflow.all_nodes if node.kind != "stickyNote"
+        ):
+            yield Hit(
+                Place(root),
+                f'nothing reads the answer of "{root.name}"',
+                "connect its output, or disable the node",
+                step,
+                step.usd.expected or None if step.usd else None,
+            )
+
+
+def _acts(workflow: Workflow, step: Step) -> bool:
+    """Tools and memory can be what a call is for."""
+    ports = {
+        port for node in with_sub_nodes(workflow, step.root) for port in workflow.sub_nodes.get(node.name, ())
+    }
+    return bool(step.request.tools) or not ports.isdisjoint(("ai_tool", "ai_memory"))

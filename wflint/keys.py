@@ -1,0 +1,58 @@
+"""API keys in text: telling them, and hiding them."""
+
+import re
+from collections.abc import Iterator
+
+# By the prefix that each provider gives its keys. The first that fits names the provider.
+_SHAPES = {
+    "sk-": {
+        "Anthropic": r"ant-[\w-]{40,}",
+        "OpenRouter": r"or-v1-[0-9a-f]{40,}",
+        "OpenAI": r"(?:proj|svcacct|admin)-[\w-]{40,}|[A-Za-z0-9]{48}\b",
+        "DeepSeek or Alibaba": r"[0-9a-f]{32}\b",
+    },
+    "AIza": {"Google": r"[\w-]{35}(?![\w-])"},
+    "gsk_": {"Groq": r"[A-Za-z0-9]{40,}"},
+    "xai-": {"xAI": r"[A-Za-z0-9]{60,}"},
+    "pplx-": {"Perplexity": r"[A-Za-z0-9]{40,}"},
+    "hf_": {"Hugging Face": r"[A-Za-z0-9]{34}\b"},
+    "r8_": {"Replicate": r"[A-Za-z0-9]{37}\b"},
+    "nvapi-": {"NVIDIA": r"[\w-]{60,}"},
+}
+_PLACEHOLDER = r"(?i)x{5}|your|example|placeholder|redacted|replace|123456|abcdef|(.)\1{7}"
+_UNBROKEN = r"[A-Za-z0-9]{20}"
+_MASK = "[hidden]"
+
+
+def is_random(token: str) -> bool:
+    """Whether it could be a real key, and not a stand-in for one."""
+    varied = len(set(token)) >= 12 and not (token.isupper() and "_" in token)
+    return varied and not re.search(_PLACEHOLDER, token)
+
+
+def may_hold_key(content: bytes) -> bool:
+    """A quick test of any bytes in which text stands as UTF-8."""
+    return any(re.search(prefix.encode() + rb"[\w-]{32}", content) for prefix in _SHAPES)
+
+
+def keys_in(text: str) -> Iterator[tuple[str, str]]:
+    """Each key that its shape gives away, after the name of its provider."""
+    for prefix, shapes in _SHAPES.items():
+        for found in (
+            re.finditer(rf"{prefix}(?<![^\W_]{prefix})(?a:[\w-]{{32,}})", text) if prefix in text else ()
+        ):
+            rest = found[0][len(prefix) :]
+            provider = next((name for name, shape in shapes.items() if re.match(shape, rest)), None)
+            if provider and is_random(rest):
+                yield provider, found[0]
+
+
+def redacted(text: str) -> str:
+    """The text without keys of known shapes, nor any long run of letters and digits that may be one."""
+
+    def hide(found: re.Match[str]) -> str:
+        word = found[0]
+        mixed = re.search(_UNBROKEN, word) and re.search(r"\d", word)
+        return _MASK if mixed or any(prefix in word and len(word) > 34 for prefix in _SHAPES) else word
+
+    return re.sub(r"[\w-]{20,}", hide, text, flags=re.ASCII)

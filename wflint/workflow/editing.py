@@ -1,0 +1,84 @@
+"""Changing values in JSON text, and no other character of it."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from wflint.workflow.model import JsonPath
+from wflint.workflow.positions import Extent, extents
+
+_CHARACTER = r"(?is)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|."
+
+
+class Edit(NamedTuple):
+    """Set the value at a path from the file's root."""
+
+    json_path: JsonPath
+    value: Any
+    span: tuple[int, int] | None = None  # only these characters of the text that is there are replaced
+
+
+class _Splice(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str | None:
+    """None when the result would not read as the edits say, as where an object has a key twice."""
+    # From the end of each text, so that the spans before it still hold.
+    edits = sorted(edits, key=lambda edit: edit.span or (0, 0), reverse=True)
+    document = _read(text)
+    found = extents(text, (edit.json_path for edit in edits))
+    try:
+        splices = [_apply(edit, document, text, found[edit.json_path]) for edit in edits]
+        parts, position = [], 0
+        for start, end, new in sorted(splices):
+            parts += [text[position:start], new]
+            position = end
+        result = "".join([*parts, text[position:]])
+        return (
+            result
+            if json.dumps(_read(result), sort_keys=True) == json.dumps(document, sort_keys=True)
+            else None
+        )
+    except (LookupError, TypeError, ValueError):
+        return None
+
+
+def _read(text: str) -> Any:
+    return json.loads(text.removeprefix("\ufeff"))
+
+
+def _apply(edit: Edit, document: Any, text: str, extent: Extent) -> _Splice:
+    """Change the document, and give the same change to its text."""
+    key: Any
+    holder, (key, *rest), value = document, edit.json_path, edit.value
+    while rest and (isinstance(holder, list) or key in holder):
+        holder, (key, *rest) = holder[key], rest
+    if isinstance(holder, dict) and key not in holder:
+        for inner in reversed(rest):
+            value = {inner: value}
+        holder[key] = value
+        return _new_member(text, extent, str(key), value)
+    if edit.span is None:
+        holder[key] = value
+        return _Splice(extent.start, extent.end, json.dumps(value))
+    start, end = edit.span
+    holder[key] = holder[key][:start] + value + holder[key][end:]
+    characters = re.compile(_CHARACTER).finditer(text, extent.start + 1, extent.end)
+    offsets = [character.start() for character in characters]
+    return _Splice(offsets[start], offsets[end], json.dumps(value)[1:-1])
+
+
+def _new_member(text: str, holder: Extent, key: str, value: Any) -> _Splice:
+    """As the object's first member, laid out like the members around it."""
+    inside = text[holder.start + 1 : holder.end - 1]
+    gap = inside[: len(inside) - len(inside.lstrip())]
+    spaced = text[holder.start - 1] == " " or gap != ""
+    comma, colon = (", ", ": ") if spaced else (",", ":")
+    member = json.dumps({key: value}, separators=(comma, colon))[1:-1]
+    if inside.strip():
+        member = f"{gap}{member}," if gap else member + comma
+    return _Splice(holder.start + 1, holder.start + 1, member)
