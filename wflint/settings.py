@@ -63,6 +63,8 @@ class WorkflowSettings:
             self.rules.update(table.rules)
             for node, values in table.nodes.items():
                 self._nodes.setdefault(node, {}).update(values)
+        exact = [table for pattern, table in settings.workflows if pattern in (name, path)]
+        self._exact = (*exact, settings.overrides)
         self._measured = settings.measured.get(workflow_id or name) or settings.measured.get(name)
 
     def find(self, key: str, node: str | None = None) -> tuple[Amount, Source] | None:
@@ -77,6 +79,10 @@ class WorkflowSettings:
     def on_node(self, key: str, node: str | None) -> Amount | None:
         """What config says of this very node, whatever it says of the workflow."""
         return self._nodes[node].get(key) if node in self._nodes else None
+
+    def is_own(self, key: str) -> bool:
+        """Whether it is set for this very workflow or on the command line, and not by a pattern."""
+        return any(key in table.values for table in self._exact)
 
     def is_set(self, key: str, node: str) -> bool:
         """Whether config or calibration gives this very node a value."""

@@ -1,7 +1,5 @@
 """Steps from a tally."""
 
-from math import inf
-
 from wflint.analysis.results import PriceGap, Step
 from wflint.analysis.tally import Sums, price
 from wflint.flow.facts import MISSING_WORKFLOW
@@ -16,11 +14,13 @@ _ROUTERS = ("auto", "model-router", "router", "free")
 def tidy(quantity: Quantity) -> Quantity:
     """Without the dust of shares that add up to one, and with its bounds in order."""
     low, expected, high, trace = quantity
-    low, expected, high = (
-        bound if bound in (0, inf) else float(f"{bound:.12g}") for bound in (low, expected, high)
-    )
-    expected = min(expected, high, 1e300)
-    return Quantity(min(low, expected), expected, high, trace)
+    high = _dusted(high)
+    expected = min(_dusted(expected), high, 1e300)
+    return Quantity(min(_dusted(low), expected), expected, high, trace)
+
+
+def _dusted(number: float) -> float:
+    return number if type(number) is int or not number % 1 > 0 else float(f"{number:.12g}")
 
 
 def step_from(sums: Sums, session: Session) -> Step:

@@ -13,9 +13,13 @@ def with_traffic(triggers: list[Trigger], settings: WorkflowSettings) -> list[Tr
     own = [_own_traffic(trigger, settings) for trigger in triggers]
     stated = settings.find("runs-per-day")
     if stated:
-        unknown = [at for at, it in enumerate(triggers) if own[at] is None and it.kind in ("event", "poll")]
+        unknown = [
+            at
+            for at, it in enumerate(triggers)
+            if own[at] is None and it.kind in ("event", "poll", "schedule")
+        ]
         unknown = [at for at in unknown if triggers[at].steps] or unknown
-        if not unknown and stated[1] == "config":  # it is about the schedule, or runs started by hand
+        if not unknown and settings.is_own("runs-per-day"):  # it is about the schedule, or runs by hand
             unknown = [
                 at for at, it in enumerate(triggers) if not settings.is_set("runs-per-day", it.node.name)
             ]

@@ -1,5 +1,6 @@
 """The work of one process: read some files, estimate their workflows and run a job on each."""
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -43,7 +44,13 @@ class Worker(Generic[R]):
 
     def __call__(self, batch: Batch) -> list[Outcome[R]]:
         self.index.known.update(batch.known or {})
-        return [self._file(file, put_off=batch.known is None) for file in batch.files]
+        outcomes = []
+        for file in batch.files:
+            outcomes.append(self._file(file, put_off=batch.known is None))
+            gc.collect(
+                0
+            )  # a walk's garbage is cheapest to free, and to reuse, while it is still in the cache
+        return outcomes
 
     def _file(self, file: File, put_off: bool) -> Outcome[R]:
         try:

@@ -210,6 +210,11 @@ def boolean(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
     return boolean_from(value) if verdict is None else verdict
 
 
+def _random(machine: Machine, *_: Value) -> Value:
+    machine.doubts += 1
+    return number_from(machine.unknown())
+
+
 def _time(machine: Machine, *_: Value) -> Value:
     return Unknown(machine.environment.node_name, "field-tokens", shape="time")
 
@@ -261,7 +266,7 @@ _GLOBALS: dict[str, tuple[Function | None, dict[str, Function]]] = {
             "pow": lambda machine, base=UNDEFINED, power=UNDEFINED, *_: arithmetic("**", base, power),
             "max": lambda machine, *values: extreme(max, list(values)),
             "min": _minimum,
-            "random": lambda machine, *_: number_from(machine.unknown()),
+            "random": _random,
         },
     ),
     "Number": (_numeric(tidy), _NUMBER_TESTS | _PARSERS),

@@ -37,9 +37,9 @@ def is_number(value: Value) -> bool:
 
 def tidy(number: float) -> float:
     """Whole numbers as `int`, so that they print and index as in JavaScript."""
-    if abs(number) >= 2**53:
-        return float(number) if abs(number) < 1e308 else inf if number > 0 else -inf
-    return int(number) if isfinite(number) and number == int(number) else number
+    if not -(2**53) < number < 2**53:
+        return inf if number > 1e308 else -inf if number < -1e308 else float(number)
+    return number if type(number) is int or number % 1 else int(number)
 
 
 def truth(value: Value) -> bool | None:
@@ -63,7 +63,7 @@ def truth(value: Value) -> bool | None:
 
 def to_number(value: Value) -> float | None:
     """None when it is decided at run time."""
-    if is_number(value):
+    if type(value) is int or type(value) is float:
         return tidy(value)
     if isinstance(value, ABSTRACT):
         return None

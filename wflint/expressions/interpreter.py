@@ -6,7 +6,7 @@ from json import loads
 from wflint.expressions import statements
 from wflint.expressions.access import ANY, boolean_from, fields_of, member, number_from, overlay
 from wflint.expressions.builtins import global_value
-from wflint.expressions.convert import is_nullish, to_string, to_text, truth
+from wflint.expressions.convert import is_nullish, join, to_string, to_text, truth
 from wflint.expressions.machine import Machine, Object, Thrown, Variables
 from wflint.expressions.methods import call_method, invoke
 from wflint.expressions.operators import (
@@ -105,10 +105,7 @@ def _sampled(machine: Machine, scope: Variables, tree: Tree) -> Value:
 
 
 def _template(machine: Machine, scope: Variables, tree: Tree) -> Value:
-    text: Value = ""
-    for part in tree[1]:
-        text = add(text, to_string(evaluate(machine, scope, part)))
-    return text
+    return join([to_string(evaluate(machine, scope, part)) for part in tree[1]], "")
 
 
 def _sum(machine: Machine, scope: Variables, tree: Tree) -> Value:

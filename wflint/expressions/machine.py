@@ -4,9 +4,7 @@ Code under a run-time condition, or in a loop over a list of unknown length, is 
 region that says how often it would run. What it changes outside that region is weighted accordingly.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable
 
 from wflint.expressions.access import ANY, field_of, fields_of, number_from
 from wflint.expressions.convert import TooMuchWork, to_text
@@ -30,7 +28,7 @@ from wflint.quantity import ONE, Quantity, derive
 
 PERHAPS = Quantity(0, 1, 1)  # what follows a guard: it usually runs
 _NESTED_LENGTHS = (None, Quantity(0, 3, 10), Quantity(0, 1, 3))
-_FUEL_PER_EVALUATION = 30_000
+_FUEL_PER_EVALUATION = 20_000
 
 Function = Callable[..., Value]
 
@@ -50,10 +48,13 @@ class Object:
         return []
 
 
-class Variables(NamedTuple):
-    values: dict[str, Value]
-    outer: "Variables | None"
-    depth: int  # of regions, when the block began
+class Variables:
+    __slots__ = ("depth", "outer", "values")
+
+    def __init__(self, values: dict[str, Value], outer: "Variables | None", depth: int) -> None:
+        self.values = values
+        self.outer = outer
+        self.depth = depth  # of regions, when the block began
 
     def holder(self, name: str) -> "Variables | None":
         scope: Variables | None = self
@@ -67,6 +68,7 @@ class Machine:
         self.environment = environment
         self.is_code = is_code  # a Code node may change the data that it is handed
         self.regions: list[Quantity] = []
+        self.doubts = 0  # how often run-time data has had a say
         self.returned: list[Value] = []  # what the current function may have returned so far
         self.pushes: list[tuple[list[Value], int]] = []
         self.globals: dict[str, Value] = {}
@@ -99,17 +101,24 @@ class Machine:
     def share(self) -> Quantity:
         return self.environment.assume("branch-share")._replace(low=0, high=1)
 
-    @contextmanager
-    def region(self, times: Quantity, subject: Value = None) -> Iterator[None]:
-        """`subject` stands for each of the repeated values, so changes to it are certain."""
+    def enter(self, times: Quantity, subject: Value = None) -> None:
+        """Open a region. `subject` stands for each of the repeated values, so changes to it are certain."""
+        self.doubts += 1
         self.regions.append(times)
         if type(subject) is dict:
             self.fresh(subject)
             self.fresh(subject.get("json"))
-        try:
-            yield
-        finally:
-            self.regions.pop()
+
+    def region(self, times: Quantity, subject: Value = None) -> "Machine":
+        """For a `with` statement."""
+        self.enter(times, subject)
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        self.regions.pop()
 
     def each(self, values: list[Value], visit: Callable[[Value, Value], Value]) -> list[Value]:
         """What `visit(value, index)` gives for each entry of a list."""

@@ -93,7 +93,7 @@ def _is_textual(value: Value) -> bool:
         return any(map(_is_textual, value.options))
     if type(value) is Unknown:
         return value.shape in ("text", "object")
-    return isinstance(value, str | dict | list | tuple)
+    return isinstance(value, (str, dict, list, tuple))
 
 
 def add(left: Value, right: Value) -> Value:
@@ -101,6 +101,8 @@ def add(left: Value, right: Value) -> Value:
         if len(left) + len(right) > MOST_CHARACTERS:
             raise TooMuchWork
         return left + right
+    if type(left) is int and type(right) is int:
+        return tidy(left + right)
     runtime = isinstance(left, ABSTRACT) and isinstance(right, ABSTRACT)
     if (
         _is_textual(left)

@@ -1,7 +1,6 @@
 """Follows JavaScript statements. Under a run-time condition, both arms are followed."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from enum import Enum, auto
 from math import ceil, isfinite
 
@@ -28,6 +27,7 @@ class Jump(Enum):
 _UNCERTAIN = {Jump.RETURN: Jump.MAY_RETURN, Jump.BREAK: Jump.MAY_BREAK, Jump.CONTINUE: Jump.MAY_CONTINUE}
 _BY_REACH = (Jump.MAY_RETURN, Jump.MAY_BREAK, Jump.MAY_CONTINUE)
 _THROWS = object()
+_SHORT_LOOP = 20
 
 
 def run_body(machine: Machine, scope: Variables, body: Tree) -> Value:
@@ -48,7 +48,7 @@ def attempt(
     machine: Machine, action: Callable[[], Value], times: Quantity = PERHAPS, failure: Value = UNDEFINED
 ) -> Value:
     """Follow code that may not run, so that it is not certain to throw either."""
-    machine.regions.append(times)
+    machine.enter(times)
     try:
         return action()
     except Thrown:
@@ -81,18 +81,21 @@ def _sequence(machine: Machine, scope: Variables, statements: list[Tree]) -> Jum
     for index, statement in enumerate(statements):
         start = len(machine.pushes)
         jump = _run(machine, scope, statement)
+        if jump is None:
+            continue
         if jump in _BY_REACH:
             middle = len(machine.pushes)
             # The block's own variables matter only to the rest of it, so for them the rest is certain.
             with machine.region(PERHAPS):
                 later = _sequence(
-                    machine, scope._replace(depth=len(machine.regions)), statements[index + 1 :]
+                    machine,
+                    Variables(scope.values, scope.outer, len(machine.regions)),
+                    statements[index + 1 :],
                 )
             if statement[0] == "if":
                 machine.exclude(start, middle)
             return later if later is Jump.RETURN and jump is Jump.MAY_RETURN else _weaker(jump, later)
-        if jump:
-            return jump
+        return jump
     return None
 
 
@@ -193,47 +196,54 @@ def _each(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
     _, word, target, subject, body = tree
     value = interpreter.evaluate(machine, scope, subject)
     values = machine.column(value, 0) if word == "in" else machine.elements(value)
-    outcome = None
-    with ExitStack() as uncertain:
+    regions, depth, outcome = machine.regions, len(machine.regions), None
+    try:
         for entry in list(values):
-            with ExitStack() as repetition:
-                several = type(entry) is Repeat
-                if several:
-                    repetition.enter_context(machine.region(entry.times, entry.value))
-                inner = _inner(machine, scope)
-                interpreter.bind(machine, inner, target, entry.value if several else entry, inner)
-                jump = _pass(machine, inner, body)
-            if jump in (Jump.BREAK, Jump.RETURN) and not several:
+            several = type(entry) is Repeat
+            if several:
+                machine.enter(entry.times, entry.value)
+            inner = _inner(machine, scope)
+            interpreter.bind(machine, inner, target, entry.value if several else entry, inner)
+            jump = _pass(machine, inner, body)
+            if several:
+                regions.pop()
+            elif jump is Jump.BREAK or jump is Jump.RETURN:
                 return jump if jump is Jump.RETURN else outcome
-            if jump and len(machine.regions) <= scope.depth:
-                uncertain.enter_context(machine.region(PERHAPS))
-            if jump in (Jump.RETURN, Jump.MAY_RETURN):
+            if jump and len(regions) == depth:  # the rest of the list may not be reached
+                regions.append(PERHAPS)
+            if jump is Jump.RETURN or jump is Jump.MAY_RETURN:
                 outcome = Jump.MAY_RETURN
+    finally:
+        del regions[depth:]
     return outcome
 
 
 def _pass(machine: Machine, scope: Variables, body: Tree) -> Jump | None:
     machine.burn()
     jump = _run(machine, scope, body)
-    return None if jump in (Jump.CONTINUE, Jump.MAY_CONTINUE) else jump
+    return None if jump is None or jump in (Jump.CONTINUE, Jump.MAY_CONTINUE) else jump
 
 
 def _loop(machine: Machine, outer: Variables, tree: Tree) -> Jump | None:
     _, start, test, step, body = tree
     scope = _inner(machine, outer)
     _run(machine, scope, start)
-    passes = _passes(machine, scope, test, step)
+    passes = _passes(machine, scope, test, step, LONG_LIST)
+    done, doubts = 0, machine.doubts
     while passes is None:
         verdict = test[0] == "block" or test is NOTHING or truth(interpreter.evaluate(machine, scope, test))
         if verdict is False:
             return None
         jump = _pass(machine, scope, body) if verdict else Jump.MAY_BREAK
-        if jump in (Jump.BREAK, Jump.RETURN):
+        if jump is Jump.BREAK or jump is Jump.RETURN:
             return jump if jump is Jump.RETURN else None
         if jump and not _is_counted(scope, test, step):
             passes = machine.assumed_length()
-        else:
-            _run(machine, scope, step)
+            continue
+        _run(machine, scope, step)
+        done += 1
+        if done == 2 and machine.doubts > doubts:  # more passes over run-time data would tell nothing new
+            passes = _passes(machine, scope, test, step, _SHORT_LOOP)
     for name in scope.values:
         scope.values[name] = Unknown(machine.environment.node_name, "field-tokens", shape="number")
     jump = attempt(machine, lambda: _pass(machine, scope, body), passes, None)
@@ -251,7 +261,7 @@ def _is_counted(scope: Variables, test: Tree, step: Tree) -> bool:
     )
 
 
-def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree) -> Quantity | None:
+def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree, most: int) -> Quantity | None:
     """How often a counted loop runs, when that is too often or too uncertain to follow pass by pass."""
     if not _is_counted(scope, test, step):
         return None
@@ -260,7 +270,7 @@ def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree) -> Quant
         return None if is_number(end) and is_number(stride) else machine.assumed_length()
     if is_number(end):
         passes = (end - first + (test[1] == "<=")) / stride
-        return exactly(ceil(passes)) if isfinite(passes) and passes > LONG_LIST else None
+        return exactly(ceil(passes)) if isfinite(passes) and passes > most else None
     size = (end.about if type(end) is Unknown else None) or machine.assumed_length()
     return size.in_batches(stride)
 

@@ -137,13 +137,17 @@ def _number(node: "Node") -> Tree:
 
 
 def _template(node: "Node") -> Tree:
+    source, origin, position = node.text or b"", node.start_byte, 1
     parts: list[Tree] = []
+
+    def text_until(end: int) -> Tree:
+        return "constant", _unescape(source[position:end].decode().replace("\r\n", "\n"))
+
     for child in node.named_children:
-        literal = child.type != "template_substitution"
-        parts.append(
-            ("constant", _unescape(_text(child).replace("\r\n", "\n"))) if literal else _first(child)
-        )
-    return "template", parts
+        if child.type == "template_substitution":
+            parts += [text_until(child.start_byte - origin), _first(child)]
+            position = child.end_byte - origin
+    return "template", [*parts, text_until(-1)]
 
 
 def _array(node: "Node") -> Tree:

@@ -61,28 +61,33 @@ def render(template: str, environment: Environment, as_text: Callable[[Value], V
 
 
 def _evaluate(source: str, environment: Environment, finish: Callable[[Value], Value]) -> Value:
+    machine = Machine(environment)
     try:
         if not source.strip():
             return finish(UNDEFINED)
         if tree := parse_expression(source):
-            return finish(interpreter.evaluate(Machine(environment), Variables({}, None, 0), tree))
+            return finish(interpreter.evaluate(machine, Variables({}, None, 0), tree))
     except Thrown:  # n8n swallows errors of JavaScript
         return finish(UNDEFINED)
     except (TooMuchWork, RecursionError):
         pass
+    finally:
+        machine.globals.clear()  # they point back at the machine
     return Unknown(environment.node_name, "text-tokens")
 
 
 def evaluate_code(source: str, environment: Environment, **variables: Value) -> Value | None:
     """What a Code node returns: THROWS when it is certain to, and None when it cannot be followed."""
+    machine = Machine(environment, is_code=True)
     try:
         if tree := parse_program(source):
-            result = statements.run_body(
-                Machine(environment, is_code=True), Variables(variables, None, 0), tree
-            )
+            result = statements.run_body(machine, Variables(variables, None, 0), tree)
             return UNDEFINED if result is None else result
     except Thrown:
         return THROWS
     except (TooMuchWork, RecursionError):
         pass
+    finally:
+        machine.globals.clear()
+        variables.clear()
     return None

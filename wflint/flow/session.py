@@ -20,7 +20,7 @@ from wflint.workflow.model import Node, Workflow
 # Gives the workflows with this id, or else those without any id that have this name.
 Library = Callable[[str, str | None], Sequence[Workflow]]
 
-_FUEL = 300_000  # loop passes and calls of JavaScript; after that, code gives unknowns
+_FUEL = 100_000  # loop passes and calls of JavaScript; after that, code gives unknowns
 _DETAILED_WORK = 30_000  # items through nodes; after that, runs and loop passes are taken together
 _MOST_WORK = 2_000_000
 

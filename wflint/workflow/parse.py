@@ -86,7 +86,7 @@ def _node(raw: dict[str, Any], place: int) -> Node:
         kind = full_type.removeprefix("n8n-nodes-base.").replace("@n8n/n8n-nodes-langchain.", "lc.")
         _kinds[full_type] = kind
     if not isinstance(version, (int, float)):
-        version = _version(version)
+        version = _number(version, 1)
     return Node(
         name if isinstance(name, str) else f"node {place + 1}",
         kind,
@@ -98,11 +98,11 @@ def _node(raw: dict[str, Any], place: int) -> Node:
     )
 
 
-def _version(written: Any) -> float:
+def _number(written: Any, default: float) -> float:
     try:
         return float(written)
     except (TypeError, ValueError):
-        return 1
+        return default
 
 
 def _connections(connections: Any, nodes: dict[str, Node]) -> Iterator[tuple[str, Edge]]:
@@ -116,6 +116,10 @@ def _connections(connections: Any, nodes: dict[str, Node]) -> Iterator[tuple[str
                 for link in links if isinstance(links, list) else (links,):
                     target = link.get("node") if isinstance(link, dict) else None
                     if isinstance(target, str) and target in nodes:
-                        index = link.get("index")
-                        valid = isinstance(index, int) and 0 <= index < _MOST_PORTS
-                        yield port, Edge(source, output, target, index if valid else 0)
+                        index = link.get("index") or 0
+                        if type(index) is not int:
+                            index = _number(index, 0)
+                        yield (
+                            port,
+                            Edge(source, output, target, int(index) if 0 <= index < _MOST_PORTS else 0),
+                        )
