@@ -1,0 +1,176 @@
+"""What `wflint report` writes, read without a browser."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.build import Flow, ask, code, hourly, node, values, webhook
+from tests.cluster import agent, flow_of, gpt, using
+from tests.scratch import ANSWERS, CALL, callee, calls, folder, run  # noqa: F401
+
+ROWS = node("Rows", "googleSheets", 4.5, operation="read")  # 10 items by assumption, 50 at most
+
+
+def written(*flows, config=ANSWERS, exit_code=0):
+    """The page's data blocks: the overview, then one for each workflow."""
+    Path("wflint.toml").write_text(config)
+    for place, flow in enumerate(flows):
+        flow.write(Path(f"{place}.json"))
+    assert run("report", "-o", "report.html").exit_code == exit_code
+    page = Path("report.html").read_text(encoding="utf-8")
+    return [json.loads(block) for block in re.findall(r'type="application/json"[^>]*>(.*?)</script>', page)]
+
+
+def spending(detail):
+    return {
+        it["name"]: (it["spend"]["cost"], it["spend"]["label"]) for it in detail["nodes"] if "spend" in it
+    }
+
+
+def links(detail, kind):
+    names = [it["name"] for it in detail["nodes"]]
+    return {(names[it["from"]], names[it["to"]]): it for it in detail[kind]}
+
+
+def test_costs_shares_and_counts():
+    overview, detail = written(Flow(hourly(), ask("Once"), ROWS, ask("Each")))
+    [row] = overview["workflows"]
+    assert row["run"] == {"text": "~$0.0018", "value": pytest.approx(11 * CALL)}
+    assert row["day"] == {"text": "$0.0431", "value": pytest.approx(24 * 11 * CALL)}
+    assert spending(detail) == {"Once": ("$0.000163", "9%"), "Each": ("$0.00163", "91%")}
+    assert [edge["count"] for edge in detail["edges"]] == ["1 item", "1 item", "~10 items"]
+
+
+def test_what_is_not_known_has_no_value():
+    partly = Flow(hourly(), ask(), calls("nowhere"))
+    overview, _, detail = written(Flow(webhook(), ask()), partly)
+    untimed, unpriced = overview["workflows"]
+    assert (untimed["day"], untimed["runs"]) == ({"text": "unknown"}, {"text": "not set"})
+    assert unpriced["run"] == {"text": "$0.000163+", "floor": pytest.approx(CALL)}
+    assert spending(detail)["Call"] == ("unknown", "")
+    assert overview["headline"].startswith("At least $0.00392 a day")
+
+
+def test_a_sub_workflow_is_charged_to_the_node_that_leads_to_it():
+    middle = callee(ask("Middle"), calls("deep"), id="middle", name="Middle")
+    _, top, _, _ = written(Flow(hourly(), ask(), calls("middle")), middle, callee(id="deep"))
+    assert spending(top) == {"Ask": ("$0.000163", "33%"), "Call": ("$0.000326", "67%")}
+    assert top["links"] == {"2": "1.json"}
+
+
+def test_two_callers_of_one_sub_workflow_claim_no_share():
+    _, top, _ = written(Flow(hourly(), calls("h", "First"), calls("h", "Second")), callee(id="h"))
+    assert spending(top) == {"First": ("$0.000326", "shared"), "Second": ("$0.000326", "shared")}
+
+
+def test_a_workflow_that_calls_itself_is_charged_once():
+    overview, detail = written(callee(ask(), calls("me"), id="me"))
+    assert {name: share for name, (_, share) in spending(detail).items()} == {"Ask": "100%"}
+    assert overview["workflows"][0]["worst"] == {"text": "unbounded", "unbounded": True}
+
+
+def test_a_shared_model_counts_the_calls_of_each_owner():
+    model = gpt()
+    first, second = agent(name="First", languageModel=model), agent(name="Second", languageModel=model)
+    _, detail = written(flow_of(first, ROWS, second))
+    assert {pair: (it["port"], it["count"]) for pair, it in links(detail, "plugs").items()} == {
+        ("Model", "First"): ("model", "1 call"),
+        ("Model", "Second"): ("model", "~10 calls"),
+    }
+
+
+def test_only_the_connection_that_closes_a_loop_is_marked():
+    step, last = ask(), node("Pass", "noOp")
+    _, detail = written(Flow(hourly(), step, last).link(last, step))
+    assert {pair: it["loop"] for pair, it in links(detail, "edges").items() if "loop" in it} == {
+        ("Pass", "Ask"): "unbounded"
+    }
+
+
+def test_nodes_without_positions_do_not_cover_each_other():
+    flow = Flow(hourly(), ask(), node("End", "noOp"))
+    for each in flow.json["nodes"]:
+        del each["position"]
+    assert [it["x"] for it in written(flow)[1]["nodes"]] == [0, 240, 480]
+
+
+def test_a_sticky_note_may_share_a_name_with_a_step():
+    flow = Flow(hourly(), ask())
+    flow.json["nodes"].append(node("Ask", "stickyNote"))
+    assert spending(written(flow)[1]) == {"Ask": ("$0", "idle")}
+
+
+def test_each_workflow_of_an_export_has_its_own_link_and_findings():
+    flows = [Flow(hourly(), ask(model=model), name="Twin").json for model in ("small", "gpt-4")]
+    Path("all.json").write_text(json.dumps(flows))
+    overview, current, retired = written()
+    assert [row["id"] for row in overview["workflows"]] == ["all.json#Twin", "all.json#Twin#2"]
+    rules = [{finding["rule"] for finding in detail["findings"]} for detail in (current, retired)]
+    assert ["retired-model" in found for found in rules] == [False, True]
+
+
+def test_the_budget_of_the_project_is_on_the_overview():
+    overview, _ = written(Flow(hourly(), ask()), config="max-total-usd-per-day = 0.001\n")
+    assert [(it["rule"], it["place"]) for it in overview["findings"]] == [("over-budget", "wflint.toml:1")]
+
+
+def test_prompt_text_and_secrets_stay_out():
+    gemini = "https://user:CANARY@generativelanguage.googleapis.com/v1beta/models/gemini-2.5-flash"
+    headers = {"parameters": [{"name": "Authorization", "value": "Bearer sk-proj-CANARY" + "a1B2" * 12}]}
+    direct = ask("Direct", "CANARY {{ $json.key }}", system="CANARY rule. " * 600)
+    direct["parameters"] |= {"sendHeaders": True, "headerParameters": headers}
+    tool = node("Tool", "httpRequestTool", 4.2, toolDescription="CANARY", url="https://example.com/CANARY")
+    memory = node("Memory", "lc.memoryBufferWindow", 1.3, sessionIdType="customKey", sessionKey="CANARY")
+    categories = {"categories": [{"category": "CANARY", "description": "CANARY"}]}
+    flow = flow_of(
+        values(key="CANARY"),
+        code("Code", "return [{json: {key: 'CANARY'}}] // CANARY"),
+        direct,
+        node("Gemini", "httpRequest", 4.2, method="POST", url=f"{gemini}:generateContent?key=CANARY"),
+        node(
+            "Media", "httpRequest", 4.2, method="POST", url="https://CANARY@api.replicate.com/v1/predictions"
+        ),
+        agent(text="CANARY", options={"systemMessage": "CANARY"}, tool=[tool], memory=memory),
+        using(node("Sort", "lc.textClassifier", 1.1, inputText="CANARY", categories=categories)),
+    )
+    flow.add(node("Note", "stickyNote", content="CANARY"))
+    for each in flow.json["nodes"]:
+        each |= {"notes": "CANARY", "webhookId": "CANARY", "credentials": {"api": {"name": "CANARY"}}}
+    flow.json |= {"pinData": {"Hook": [{"json": {"body": "CANARY"}}]}, "meta": {"instanceId": "CANARY"}}
+    _, detail = written(flow)
+    assert set(spending(detail)) == {"Direct", "Gemini", "Media", "Ask", "Sort"}
+    assert "large-system-prompt" in {finding["rule"] for finding in detail["findings"]}
+    assert "canary" not in Path("report.html").read_text(encoding="utf-8").lower()
+
+
+def test_a_key_that_was_pasted_as_a_name_is_hidden():
+    key = "gsk_" + "q7Rw2Zk9Lm4Tn8Vb3Hs6" * 2
+    _, detail = written(Flow(hourly(), ask(f"Ask with {key}", model=key)), exit_code=2)
+    assert list(spending(detail)) == ["Ask with [hidden]"]
+    assert key not in Path("report.html").read_text(encoding="utf-8")
+
+
+def test_an_unreadable_file_is_named_and_the_rest_is_reported():
+    Path("broken.json").write_text('{"nodes": [], "connections": ')
+    overview, _ = written(Flow(hourly(), ask()), exit_code=2)
+    assert [path for path, _ in overview["errors"]] == ["broken.json"]
+
+
+def test_an_unknown_model_exits_with_2_and_is_shown_as_unknown():
+    _, detail = written(Flow(hourly(), ask(model="gpt-9000")), exit_code=2)
+    assert spending(detail) == {"Ask": ("unknown", "")}
+
+
+def test_standard_input():
+    result = run("report", "-", "-o", "report.html", input=json.dumps(Flow(hourly(), ask()).json))
+    assert (result.exit_code, result.stderr) == (0, "note: wrote report.html with 1 workflow\n")
+
+
+def test_a_workflow_is_never_overwritten():
+    path = Flow(hourly(), ask()).write(Path("a.json"))
+    before = path.read_bytes()
+    result = run("report", "-o", "a.json")
+    assert (result.exit_code, path.read_bytes()) == (2, before)
+    assert "-o report.html" in result.stderr

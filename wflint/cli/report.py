@@ -1,0 +1,50 @@
+"""`wflint report`: one self-contained HTML page."""
+
+from pathlib import Path
+
+import click
+
+from wflint.analysis.analyzer import Analyzer
+from wflint.analysis.results import Estimate
+from wflint.checks.engine import choose_rules
+from wflint.cli import options
+from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.estimate import unknown_models
+from wflint.cli.progress import progress
+from wflint.edge.checking import check_project
+from wflint.edge.project import Source, open_project
+from wflint.errors import InputError
+from wflint.reports.html.page import page
+from wflint.reports.html.sheet import Sheet, sheet
+from wflint.wording import counted
+
+
+@click.command()
+@options.paths
+@click.option("-o", "--output", type=options.FILE, required=True, help="Write the page to this file.")
+@options.config
+@options.prices
+@options.jobs
+def command(
+    paths: tuple[str, ...], output: Path, config_file: Path | None, price_file: Path | None, jobs: int | None
+) -> None:
+    """Write one offline HTML page with every workflow's canvas, costs and findings."""
+    if output.suffix.lower() in (".json", ".toml"):  # as in `-o *.json`, which would replace a workflow
+        raise InputError(f"will not write HTML to {output}; name the page, as in -o report.html")
+    project = open_project(paths, config_file=config_file, price_file=price_file, jobs=jobs)
+    for message in project.notices:
+        notice(message)
+    with progress() as advance:
+        checked = check_project(project, choose_rules(project.settings), progress=advance)
+        sheets = project.map(_sheet, advance)
+    errors = sorted({*checked.errors, *project.errors})
+    checked = checked._replace(errors=errors)
+    emit(page(sheets, checked, project.settings.days_per_month, project.today), output)
+    unusable = [*errors, *unknown_models([each.entry for each in sheets])]
+    report_errors(unusable)
+    notice(f"wrote {output} with {counted(len(sheets), 'workflow') if sheets else 'no workflow'}")
+    raise SystemExit(2 if unusable else 0)
+
+
+def _sheet(estimate: Estimate, source: Source, analyzer: Analyzer) -> Sheet:
+    return sheet(estimate, analyzer.settings.days_per_month, analyzer.catalog)
