@@ -6,11 +6,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.build import Flow, ask, hourly, node, webhook
 from tests.cluster import agent, calculator, flow_of
 from tests.scratch import ANSWERS, callee, calls, folder, run  # noqa: F401
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = (
@@ -26,7 +28,7 @@ pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not instal
 @pytest.fixture(scope="module")
 def browser():
     as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with sync_playwright() as driver:
+    with playwright.sync_playwright() as driver:
         chromium = driver.chromium.launch(
             executable_path=CHROMIUM, args=QUIET.split(), chromium_sandbox=not as_root
         )
