@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from wflint.nodes.direct.endpoints import endpoint
+from wflint.nodes.endpoints import endpoint
 from wflint.pricing import names
 from wflint.tokens.counting import count
 from wflint.usage.fields import at, label, listed

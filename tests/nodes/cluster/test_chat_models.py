@@ -76,6 +76,8 @@ def test_a_cap_decided_at_run_time():
         (gpt(model="={{ $('Hook').item.json.body.model }}"), None, "openai", "run-time"),
         (gpt(model="={{ $json.model }}"), "gpt-4.1", "openai", "written"),
         (gpt(model=""), None, "openai", "missing"),
+        (gpt(model="="), None, "openai", "missing"),
+        (node("Model", "lc.lmChatGroq", model="= "), None, "groq", "missing"),
         (gpt(model="x", version=1, baseURL="https://api.deepseek.com/v1"), "x", "deepseek", "written"),
         (gpt(model="x", version=1, baseURL="https://llm.example.com/v1"), "x", None, "custom-host"),
         (node("Model", "lc.lmChatAzureOpenAi", model="4o"), "4o", "azure", "deployment"),

@@ -10,6 +10,8 @@ from wflint.expressions.values import Choice, Value, known_text
 from wflint.nodes.calls import Api, ModelChoice, Origin, Place, Request
 from wflint.nodes.cluster.parameters import as_dict, for_version
 from wflint.nodes.context import Context
+from wflint.nodes.endpoints import endpoint
+from wflint.nodes.fields import is_blank, searching, with_fields_read
 from wflint.workflow.model import Node
 
 
@@ -204,8 +206,6 @@ _COMMUNITY_CLIENT = _plain("other", max_tokens="maxTokens")
 
 def blank_requests(context: Context, owner: Node, model: Node) -> list[Request]:
     """What `owner` sends through `model`, messages aside: one request for each name it may choose."""
-    from wflint.nodes.direct.fields import searching, with_fields_read  # its package imports this one
-
     offer, client = _MODELS.get(model.kind) or (community_offer(model), _COMMUNITY_CLIENT)
     options = as_dict(context.get(model, "options"))
     requests = []
@@ -237,13 +237,11 @@ def choices(context: Context, model: Node, offer: Offer) -> list[ModelChoice]:
     if origin == "hidden":
         return [ModelChoice(None, provider, origin, place)]
     if provider == "openai" and model.get("options", "baseURL"):
-        from wflint.nodes.direct.endpoints import endpoint  # its package imports this one
-
         provider = endpoint(known_text(context.get(model, "options", "baseURL"))).provider
         origin = origin if provider else "custom-host"
     if written is None and (default := for_version(model, offer.defaults)):
         return [ModelChoice(default, provider, "default" if origin == "written" else origin, place)]
-    if not model.get(*place.path):
+    if is_blank(place):
         return [ModelChoice(None, provider, "missing", place)]
     value = context.get(model, *offer.path)
     names = value.options if type(value) is Choice else (value,)

@@ -4,7 +4,7 @@ from wflint.expressions.values import Value, known_text
 from wflint.nodes.calls import Call, Message, Request
 from wflint.nodes.context import Context, Spender, answer_of
 from wflint.nodes.direct import apps, media, replies
-from wflint.nodes.direct.fields import searching
+from wflint.nodes.fields import searching
 from wflint.workflow.model import Node
 
 _OPTIONS = {"maxTokens": "max_tokens", "temperature": "temperature", "topP": "top_p", "topK": "top_k"}

@@ -11,7 +11,7 @@ from wflint.nodes.cluster.asking import evenly
 from wflint.nodes.cluster.conversation import converse
 from wflint.nodes.context import Context, Spender
 from wflint.nodes.direct import media
-from wflint.nodes.direct.fields import is_set, model_names, named_model, number, with_fields_read
+from wflint.nodes.fields import is_blank, is_set, model_names, named_model, number, with_fields_read
 from wflint.quantity import ONE, exactly
 from wflint.workflow.model import Node
 
@@ -53,7 +53,7 @@ def chosen_model(
     place = Place(node, (key, "value") if isinstance(written, dict) else (key,))
     if written is None and default:
         return ModelChoice(default, provider, "default", place)
-    if node.get(*place.path) in (None, "", "="):
+    if is_blank(place):
         return ModelChoice(None, provider, "missing", place)
     return named_model(context.get(node, *place.path), provider, place)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wflint.expressions.values import UNDEFINED, Value
 from wflint.nodes.calls import ModelChoice, Place, Request
 from wflint.nodes.context import Context, Spender
-from wflint.nodes.direct.endpoints import HOLE, endpoint, model_in
+from wflint.nodes.endpoints import HOLE, endpoint, model_in
 from wflint.pricing.model import Kind
 from wflint.workflow.model import Node
 

@@ -4,7 +4,7 @@ from wflint.expressions.values import Value
 from wflint.nodes.calls import Call, Message, Request
 from wflint.nodes.context import Context, Spender, answer_of
 from wflint.nodes.direct import apps, media, replies
-from wflint.nodes.direct.fields import is_set, searching
+from wflint.nodes.fields import is_set, searching
 from wflint.workflow.model import Node
 
 _OPTIONS = {

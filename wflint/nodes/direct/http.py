@@ -7,10 +7,10 @@ from wflint.nodes.calls import Api, Call, ModelChoice, Origin, Place, Request
 from wflint.nodes.cluster.asking import evenly
 from wflint.nodes.context import Context, Spender
 from wflint.nodes.direct import media, replies, services
-from wflint.nodes.direct.endpoints import HOLE, Endpoint, Task, endpoint, model_in
-from wflint.nodes.direct.fields import UNCAPPED_COMPLETION, at, is_set, model_names, named_model
 from wflint.nodes.direct.http_body import Body, read_body, with_placeholders
 from wflint.nodes.direct.messages import with_body
+from wflint.nodes.endpoints import HOLE, Endpoint, Task, endpoint, model_in
+from wflint.nodes.fields import UNCAPPED_COMPLETION, at, is_set, model_names, named_model
 from wflint.pricing.model import Kind
 from wflint.quantity import ONE
 from wflint.workflow.model import Node

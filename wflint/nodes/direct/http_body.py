@@ -18,7 +18,7 @@ from wflint.expressions.values import (
 )
 from wflint.nodes.calls import Place
 from wflint.nodes.context import Context
-from wflint.nodes.direct.fields import CAPS
+from wflint.nodes.fields import CAPS
 from wflint.workflow.model import JsonPath, Node
 
 _NO_PLACES: Mapping[str, Place] = {}

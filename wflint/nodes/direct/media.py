@@ -8,7 +8,7 @@ from wflint.assumptions import CHARACTERS_PER_TOKEN
 from wflint.expressions.values import REST, Unknown, Value, concat, known_text
 from wflint.nodes.calls import Api, Message, ModelChoice, Place, Request
 from wflint.nodes.context import Context
-from wflint.nodes.direct.fields import at, first, number, positive
+from wflint.nodes.fields import at, first, number, positive
 from wflint.pricing.model import Kind
 from wflint.quantity import Quantity, exactly
 from wflint.workflow.model import Node

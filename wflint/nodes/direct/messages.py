@@ -20,8 +20,8 @@ from wflint.nodes.calls import Message, Place, Request
 from wflint.nodes.context import Context
 from wflint.nodes.direct import media
 from wflint.nodes.direct.apps import role_of
-from wflint.nodes.direct.fields import at, searching, with_fields_read, with_results
 from wflint.nodes.direct.http_body import Body
+from wflint.nodes.fields import at, searching, with_fields_read, with_results
 from wflint.quantity import ONE, Quantity, total
 
 _SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction", "preamble", "system_prompt")

@@ -11,7 +11,7 @@ from wflint.nodes.calls import Message, ModelChoice, Place, Request
 from wflint.nodes.cluster.conversation import converse
 from wflint.nodes.context import Context, Spender, answer_of
 from wflint.nodes.direct import apps, media, replies
-from wflint.nodes.direct.fields import at, is_set, searching
+from wflint.nodes.fields import at, is_set, searching
 from wflint.quantity import total
 from wflint.workflow.model import Node
 

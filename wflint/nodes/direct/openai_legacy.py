@@ -4,7 +4,7 @@ from wflint.expressions.values import Value
 from wflint.nodes.calls import Request
 from wflint.nodes.context import Context, Spender
 from wflint.nodes.direct import apps, media, replies
-from wflint.nodes.direct.fields import UNCAPPED_COMPLETION
+from wflint.nodes.fields import UNCAPPED_COMPLETION
 from wflint.workflow.model import Node
 
 _OPTIONS = {

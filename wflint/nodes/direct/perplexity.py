@@ -4,7 +4,7 @@ from wflint.expressions.values import Value, known_text
 from wflint.nodes.calls import ModelChoice, Place, Request
 from wflint.nodes.context import Context, Spender, answer_of
 from wflint.nodes.direct import apps, replies
-from wflint.nodes.direct.fields import searching
+from wflint.nodes.fields import searching
 from wflint.quantity import ONE
 from wflint.workflow.model import Node
 

@@ -5,9 +5,9 @@ from wflint.expressions.values import known_text
 from wflint.nodes.calls import Message, ModelChoice, Place, Request
 from wflint.nodes.context import Context
 from wflint.nodes.direct import media
-from wflint.nodes.direct.endpoints import HOLE, Endpoint
-from wflint.nodes.direct.fields import at, first, is_set, named_model
 from wflint.nodes.direct.http_body import Body
+from wflint.nodes.endpoints import HOLE, Endpoint
+from wflint.nodes.fields import at, first, is_set, named_model
 from wflint.pricing.model import Kind
 from wflint.workflow.model import Node
 

@@ -5,7 +5,7 @@ from wflint.nodes.calls import Call, ModelChoice, Request
 from wflint.nodes.cluster.conversation import converse
 from wflint.nodes.context import Context, Spender, answer_of
 from wflint.nodes.direct import apps, media, replies
-from wflint.nodes.direct.fields import searching
+from wflint.nodes.fields import searching
 from wflint.workflow.model import Node
 
 _OPTIONS = {

@@ -84,6 +84,12 @@ def positive(value: Value) -> int | None:
     return int(parsed) if parsed is not None and parsed >= 1 else None
 
 
+def is_blank(place: Place) -> bool:
+    """The editor saves a field that was switched to an expression and left empty as "="."""
+    written = place.node.get(*place.path)
+    return not (written.removeprefix("=").strip() if isinstance(written, str) else written)
+
+
 def model_names(model: Value) -> tuple[Value, ...]:
     """The few known names that an expression chooses among, or else the value itself."""
     is_few = isinstance(model, Choice) and all(isinstance(name, str) and name for name in model.options)
