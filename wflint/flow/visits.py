@@ -35,6 +35,8 @@ def apply_effect(scope: Scope, effect: Effect) -> Outputs:
         ]
         return [Batch(made, *batch[1:])]
     if type(effect) is Expand:
+        if effect.once:
+            batch = first_item_only(batch)
         return [expanded(batch, [(times, at, effect.jsons(at)) for times, at in scope.each(batch.items)])]
     if type(effect) is Route:
         return route_in_loops(scope, effect)

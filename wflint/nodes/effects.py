@@ -101,6 +101,7 @@ class Expand(NamedTuple):
     """Any number of items for each item in."""
 
     jsons: Callable[[Scope], list[Value]]
+    once: bool = False  # only for the first item of a run
 
 
 class Route(NamedTuple):

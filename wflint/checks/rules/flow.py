@@ -13,7 +13,7 @@ from wflint.expressions.references import node_references
 from wflint.expressions.values import known_text, unknowns
 from wflint.flow.plan import upstream
 from wflint.nodes.calls import Place
-from wflint.nodes.core.services import is_filtered, is_list_source
+from wflint.nodes.core.sources import is_filtered, is_list_source
 from wflint.nodes.exposure import is_gate, may_count_passes, returns_last_output
 from wflint.settings import Amount
 from wflint.wording import usd

@@ -17,7 +17,7 @@ from wflint.expressions.values import Value, known_text, unknowns
 from wflint.flow.facts import Facts
 from wflint.nodes.calls import Place
 from wflint.nodes.cluster.limits import session_key
-from wflint.nodes.core.services import brings_file
+from wflint.nodes.core.sources import brings_file
 from wflint.nodes.core.triggers import CHAT_TRIGGERS
 from wflint.quantity import Quantity
 from wflint.wording import number

@@ -5,7 +5,8 @@ from math import inf
 
 from wflint.nodes.calls import Place
 from wflint.nodes.cluster.parameters import as_number
-from wflint.nodes.core.services import is_filtered, operation_of
+from wflint.nodes.core.operations import operation_of
+from wflint.nodes.core.sources import is_filtered
 from wflint.workflow.model import Node
 
 _HTTP_TOOLS = ("httpRequestTool", "lc.toolHttpRequest")

@@ -5,6 +5,7 @@ from typing import Literal
 from wflint.expressions.access import field_of, member
 from wflint.expressions.json_text import parse_json
 from wflint.expressions.values import REST, UNDEFINED, Unknown, Value
+from wflint.nodes.core.operations import definition_of
 from wflint.nodes.effects import Scope
 from wflint.workflow.model import Node
 
@@ -15,11 +16,6 @@ _KINDS: dict[str, TriggerKind] = {
     **dict.fromkeys(("webhook", "emailReadImap"), "event"),
     "executeWorkflowTrigger": "sub-workflow",
 }
-_POLLING = frozenset(
-    f"{service}Trigger"
-    for service in "gmail googleSheets googleDrive rssFeedRead airtable notion googleCalendar "
-    "microsoftOutlook microsoftOneDrive salesforce".split()
-)
 _SIZES = {
     **dict.fromkeys(("gmailTrigger", "emailReadImap", "microsoftOutlookTrigger"), "email-tokens"),
     **dict.fromkeys(("formTrigger", "jotFormTrigger", "typeformTrigger"), "form-tokens"),
@@ -46,7 +42,8 @@ def trigger_kind(node: Node) -> TriggerKind | None:
         return _KINDS[kind]
     if not kind.endswith(("Trigger", "trigger")):
         return None
-    return "poll" if kind in _POLLING or "pollTimes" in node.parameters else "event"
+    definition = definition_of(kind, node.version)
+    return "poll" if (definition and definition.polls) or "pollTimes" in node.parameters else "event"
 
 
 def trigger_json(scope: Scope) -> Value:
