@@ -98,6 +98,8 @@ def apply_spender(scope: Scope, spender: Spender) -> Outputs | None:
     if spender.outputs > 1:
         made = expanded(batch, [(times, at, [json]) for times, at, json in results]) or batch
         effect = undecided(spender.outputs, spender.overlapping)._replace(first_share=spender.first_share)
+        if takes_first := spender.takes_first:
+            effect = effect._replace(tests=lambda at: [(0, takes_first(at.json)), (1, True)])
         return route(Scope(scope.walk, scope.node, made), effect)
     lists = [(times, at, json if type(json) is list else [json]) for times, at, json in results]
     if scope.is_set("items") and all(type(json) is Unknown for _, _, json in results):

@@ -83,3 +83,4 @@ class Spender(NamedTuple):
     overlapping: bool = False  # or by several
     first_share: float | None = None  # the usual share of the first output, where that is not an even split
     once: bool = False  # runs once for all items, not once for each
+    takes_first: Callable[[Value], bool | None] | None = None  # of two outputs, where the item tells

@@ -193,6 +193,19 @@ def test_a_typical_text_passes_the_guardrails_and_is_handed_on():
     assert (bounds(found.calls), found.prompt.messages) == ((0, 1, 1), 17)
 
 
+@pytest.mark.parametrize(
+    ("checks", "passing"),
+    [
+        ({"keywords": "refund, BRAKE!"}, (0, 0, 0)),
+        ({"keywords": "refund, rake, squeal,"}, (1, 1, 1)),
+        ({"keywords": "refund", "nsfw": {"value": {}}}, (0, 1, 1)),
+        ({"keywords": "brake", "nsfw": {"value": {}}}, (0, 0, 0)),
+    ],
+)
+def test_keywords_are_looked_for_in_known_text(checks, passing):
+    assert bounds(asked(guardrails(checks), chain("Next"), name="Next").calls) == passing
+
+
 def test_a_classifier_shares_its_items_among_its_categories():
     first = classifier(CATEGORIES[:3], fallback="other")
     assert bounds(asked(first, chain("Next"), name="Next").calls) == (0, 0.25, 1)

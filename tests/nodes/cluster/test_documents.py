@@ -57,8 +57,13 @@ def test_known_text_is_cut_as_langchain_cuts_it(text, cutter, chunks):
 
 
 def test_each_string_of_an_item_is_a_document():
-    found = asked(values(title="One", pages=3, tags=["Two", "Three"]), summarize())
-    assert (found.request.messages[0].content, bounds(found.calls)) == ("One\n\nTwo\n\nThree", (1, 1, 1))
+    found = asked(values(title="One", pages=3, text="Two"), summarize())
+    assert (found.request.messages[0].content, bounds(found.calls)) == ("One\n\nTwo", (1, 1, 1))
+
+
+def test_a_nested_string_is_loaded_once_for_each_level():
+    nested = values(title="One", tags=["Two", "Three"], parts=[{"text": "Four"}])
+    assert bounds(asked(nested, summarize("refine")).calls) == (1 + 2 * 2 + 3,) * 3
 
 
 def test_refine_makes_a_call_for_each_chunk():

@@ -18,7 +18,7 @@ from wflint.expressions.values import (
 from wflint.nodes.cluster.parameters import first_plugged
 from wflint.nodes.cluster.splitters import Splitter, split, splitter_of
 from wflint.nodes.context import Context
-from wflint.quantity import ONE, Quantity
+from wflint.quantity import ONE, Quantity, exactly
 from wflint.workflow.model import Node
 
 _FILE_LOADERS = ("lc.documentBinaryInputLoader", "lc.documentGithubLoader")
@@ -77,19 +77,26 @@ def joined(texts: list[Value]) -> Value:
 
 
 def _strings(data: Value, keys: Sequence[str]) -> Iterator[tuple[Quantity, Value]]:
-    """The strings in `data` with how often each occurs; with `keys`, only those below such a key."""
-    todo = [(ONE, data, not keys or type(data) not in (dict, list))]
+    """The strings in `data` with how often each is loaded; with `keys`, only those below such a key.
+
+    Without keys, n8n has LangChain load every object and list in full, so a string is loaded once for
+    each that holds it.
+    """
+    todo = [(ONE, 0, data, not keys or type(data) not in (dict, list))]
     while todo:
-        times, value, wanted = todo.pop()
+        times, depth, value, wanted = todo.pop()
         kind = type(value)
         if kind is Choice:
-            todo.append((times, likeliest(value), wanted))
+            todo.append((times, depth, likeliest(value), wanted))
         elif kind is dict:
-            todo += [(times, value[key], wanted or key in keys or key == REST) for key in reversed(value)]
+            todo += [
+                (times, depth + 1, value[key], wanted or key in keys or key == REST)
+                for key in reversed(value)
+            ]
         elif kind is list:
-            todo += [(times.times(more), entry, wanted) for more, entry in entries(value[::-1])]
+            todo += [(times.times(more), depth + 1, entry, wanted) for more, entry in entries(value[::-1])]
         elif wanted and value and _is_text(value):
-            yield times, value
+            yield times if keys else times.times(exactly(depth or 1, "copies")), value
 
 
 def _is_text(value: Value) -> bool:

@@ -1,11 +1,13 @@
 """Nodes that have a model judge a text: Guardrails and Evaluation."""
 
+import re
 from collections.abc import Iterator
 
+from wflint.expressions.convert import truth
 from wflint.expressions.values import Unknown, Value
 from wflint.nodes.calls import Message, Place
 from wflint.nodes.cluster.asking import ask
-from wflint.nodes.cluster.parameters import text
+from wflint.nodes.cluster.parameters import as_dict, text
 from wflint.nodes.cluster.prompts import Passage, extended, filled, templated, user_text
 from wflint.nodes.context import Context, Spender
 from wflint.quantity import Quantity
@@ -22,7 +24,13 @@ _VERDICT = Quantity(10, 22, 44)  # a score and a flag, as JSON
 
 
 def guardrails(node: Node) -> Spender:
-    return Spender(_guard, 1 if node.choice("operation") == "sanitize" else 2, first_share=_PASSING)
+    outputs = 1 if node.choice("operation") == "sanitize" else 2
+    return Spender(_guard, outputs, first_share=_PASSING, takes_first=_passes)
+
+
+def _passes(json: Value) -> bool | None:
+    verdicts = {truth(check["triggered"]) for check in json["checks"]}
+    return False if True in verdicts else None if None in verdicts else True
 
 
 def _guard(context: Context, node: Node) -> Value:
@@ -34,7 +42,21 @@ def _guard(context: Context, node: Node) -> Value:
         for check in _checks(context, node):
             system = extended(check, Passage(rules.content, rules.added + _CHECK_FORMAT))
             ask(context, node, [system, checked], answer=_VERDICT, structured=True)
-    return {"guardrailsInput": checked.content, "checks": Unknown(node.name, "item-tokens")}
+    written = as_dict(node.get("guardrails"))
+    checks = [
+        {"name": name, "triggered": _triggered(context, node, name, checked.content)} for name in written
+    ]
+    return {"guardrailsInput": checked.content, "checks": checks}
+
+
+def _triggered(context: Context, node: Node, check: str, checked: Value) -> Value:
+    """Only the keyword check can be decided here. It looks for whole words, in any case."""
+    keywords = context.get(node, "guardrails", check) if check == "keywords" else None
+    if type(keywords) is not str or type(checked) is not str:
+        return Unknown(node.name, "field-tokens", shape="boolean")
+    words = filter(None, (word.strip().rstrip(".,!?;:") for word in keywords.split(",")))
+    # An end of a keyword that is no letter or digit needs no boundary.
+    return any(re.search(rf"(?i)(?!\B\w){re.escape(word)}(?<!\w\B)", checked) for word in words)
 
 
 def _checks(context: Context, node: Node) -> Iterator[Message]:

@@ -70,7 +70,8 @@ def _each_caught(scope: Scope, source: str, items: Items) -> Sequence[Items]:
     for index, (times, item) in enumerate(entries(items)):
         result = evaluate_code(source, scope.at(item, index))
         if result is THROWS:
-            failed.append(repeated(times, Item(name, [item], {REST: item.json, "error": Unknown(name)})))
+            json = {REST: item.json, "error": Unknown(name, "field-tokens")}
+            failed.append(repeated(times, Item(name, [item], json)))
         else:
             certain = certain and result is not None and is_known(item.json)
             done += [
