@@ -80,6 +80,7 @@ ASSUMPTIONS = {
     "search-tokens": Assumption(0, 4000, 15000, "tokens", "What one such search adds to the input", _JUDGED),
 }  # fmt: skip
 
+TOKENS_PER_WORD = 1.35
 CHARACTERS_PER_TOKEN = (5.2, 4.5, 2.5)  # for low, expected and high token counts
 
 

@@ -88,9 +88,11 @@ class Quantity(NamedTuple):
 
     def in_batches(self, size: float) -> "Quantity":
         """How many batches of `size` hold this many."""
-        if size == 1:
-            return self
-        low, expected, high = (ceil(bound / size - 1e-9) if bound < inf else inf for bound in self[:3])
+        return self if size == 1 else self.each(lambda bound: ceil(bound / size - 1e-9))
+
+    def each(self, change: Callable[[float], float]) -> "Quantity":
+        """With a rising function applied to its finite bounds."""
+        low, expected, high = (change(bound) if bound < inf else inf for bound in self[:3])
         return derive(low, expected, high, self)
 
     def optional(self) -> "Quantity":

@@ -1,14 +1,17 @@
 """Each call here costs a set $0.01, so the sums can be done by hand."""
 
+from functools import partial
 from math import inf
 
 import pytest
 
-from tests.build import Flow, ask, assuming, hourly, node, webhook
+from tests import build
+from tests.build import Flow, assuming, hourly, node, webhook
 from tests.checks.harness import checked, findings
 from wflint.checks.budgets import judge
 from wflint.quantity import Quantity
 
+ask = partial(build.ask, model="unlisted")
 CENT = '[workflows."*"]\nusd-per-call = 0.01\n'
 
 

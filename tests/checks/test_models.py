@@ -165,8 +165,10 @@ def test_a_large_system_prompt_gives_its_count_and_the_saving():
 
 
 def test_an_expensive_step_is_above_five_cents_by_default():
-    assert severities("expensive-step", ask(), settings=assuming(usd_per_call=0.05)) == []
-    assert severities("expensive-step", ask(), settings=assuming(usd_per_call=0.051)) == ["warning"]
+    assert severities("expensive-step", ask(model="own"), settings=assuming(usd_per_call=0.05)) == []
+    assert severities("expensive-step", ask(model="own"), settings=assuming(usd_per_call=0.051)) == [
+        "warning"
+    ]
 
 
 def test_a_length_guessed_from_the_prompt_alone_is_not_expensive():

@@ -44,6 +44,9 @@ def calls_after(source, *before, settings=None):
         ("[typeof 1, typeof 'a', typeof [], typeof undefined]", "number,string,object,undefined"),
         ("$json.missing?.deeper.still ?? 'none'", "none"),
         ("$json.missing.deeper", ""),
+        ("(7.25).toFixed(1) + JSON.stringify([{a: 1, b: 2}], ['b'])", '7.3[{"b":2}]'),
+        ("(s => s.delete(1) && s.size)(new Set([1, 2]))", "1"),
+        ("(q => { for (const n of q) if (n < 3) q.push(n + 1); return q })([1])", "1,2,3"),
     ],
 )
 def test_literals(expression, text):
@@ -76,6 +79,10 @@ def test_what_cannot_be_followed_is_an_unknown(expression):
         ("return $input.all().map(i => ({json: {a: i.json.name}}))", (0, 10, 50)),
         ("return $input.all().filter(i => i.json.open)", (0, 5, 50)),
         ("return $input.all().slice(0, 3)", (0, 3, 3)),
+        ("return items.slice(0, Math.min(3, items.length))", (0, 3, 3)),
+        ("const o = []; for (let i = 0; i < items.length && i < 3; i++) o.push({}); return o", (0, 3, 3)),
+        ("return Array.from({length: Math.ceil(items.length / 25)}, () => ({}))", (0, 1, 2)),
+        ("return items.length > 0 ? [{}, {}] : [{}, {}, {}]", (0, 2, 2)),
         ("return [{json: {all: $input.all().map(i => i.json.name).join()}}]", (0, 1, 1)),
         ("const o = []; for (const i of items) { o.push(i); o.push(i) } return o", (0, 20, 100)),
         (
@@ -132,3 +139,10 @@ def test_from_ai():
         FromAi("id", "Its (full) id", "number", True),
         FromAi("q", "", "string", False),
     ]
+
+
+def test_a_document_is_cut_into_as_many_chunks_as_its_size_asks():
+    source = """const text = $json.body.transcript, chunks = [];
+        for (let i = 0; i < text.length; i += 4500) chunks.push({text: text.slice(i, i + 4500)});
+        return chunks"""
+    assert calls_after(source) == (0, 2, 10)  # 2,000 and 10,000 tokens of 4.5 characters

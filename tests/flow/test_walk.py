@@ -224,3 +224,58 @@ def test_traffic_is_never_invented():
     assert result.runs_per_day == 124
     assert result.usd_per_day.expected == pytest.approx(124 * result.usd_per_run.expected)
     assert estimate(Flow(node("Go", "manualTrigger"), ask())).runs_per_day is None
+
+
+def test_a_price_for_a_whole_workflow_only_fills_the_catalogs_gaps():
+    flow = Flow(webhook(), ask(), ask("Odd", model="gpt-9"))
+    result = estimate(flow, settings=assuming(usd_per_call=0.5, answer_tokens=100))
+    assert [it.usd.expected for it in result.steps] == pytest.approx([0.0001632, 0.5])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [node("Get", "httpRequest", 4.2, url="https://example.com"), code("Get", "return $json.body.data")],
+)
+def test_what_feeds_a_loop_is_a_list(source):
+    flow = Flow(webhook(), source, LOOP).link(LOOP, ask(), 1).link(ask(), LOOP)
+    assert calls(estimate(flow)) == (0, 10, 50)
+
+
+def test_a_cycle_with_two_ways_back_is_still_left_once():
+    poll, second = node("Poll", "noOp"), branch("Failed?")
+    flow = Flow(webhook(), poll, branch(), poll).link(branch(), second, 1).link(second, poll)
+    assert calls(estimate(flow.link(second, ask(), 1)))[1:] == pytest.approx((1, 1), abs=0.05)
+
+
+def test_a_typical_run_does_not_end_in_stop_and_error():
+    flow = Flow(webhook(), branch(), node("Stop", "stopAndError")).link(branch(), ask(), 1)
+    assert calls(estimate(flow)) == (0, 1, 1)
+
+
+def test_code_that_throws_bounds_a_cycle():
+    limit = code("Limit", "if ($runIndex >= 2) throw new Error('enough'); return $input.all()")
+    assert calls(estimate(Flow(webhook(), ask(), limit, branch(), ask())))[2] == 3
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tokens"),
+    [
+        ("Summarise it in 200 words.", 270),
+        ("Classify this 2000-word article.", 350),
+        ("Write a detailed blog post about bees.", 1200),
+        ("Write a short headline for the following article.", 350),
+        ("Answer with one word.", 5),
+        ("Translate: {{ $json.body.transcript }}", 2000),
+    ],
+)
+def test_the_prompt_tells_how_long_the_answer_is(prompt, tokens):
+    assert step(estimate(Flow(webhook(), ask(prompt=prompt))), "Ask").output_tokens.expected == tokens
+
+
+def test_a_connections_index_may_be_written_as_text():
+    merge = node("Merge", "merge", 3.2, mode="chooseBranch")
+    assert calls(estimate(Flow(webhook(), merge, ask()).link(webhook(), merge, into="1"))) == (1, 1, 1)
+
+
+def test_traffic_for_all_workflows_does_not_replace_a_schedule():
+    assert estimate(Flow(hourly(), ask()), settings=assuming(runs_per_day=2)).runs_per_day == 24

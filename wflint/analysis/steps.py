@@ -82,8 +82,11 @@ def _gap(call: Call, session: Session) -> PriceGap:
         return "no-model" if origin == "missing" else "unresolved-model"
     if name != request.model.name or name in session.settings.models:
         return "unknown-model"  # the user named it
-    routed = name.rpartition("/")[2] in _ROUTERS
-    return "unresolved-model" if routed or _is_another_hosts(request.model) else "unknown-model"
+    return "unresolved-model" if is_router(name) or _is_another_hosts(request.model) else "unknown-model"
+
+
+def is_router(name: str) -> bool:
+    return name.rpartition("/")[2] in _ROUTERS
 
 
 def _is_another_hosts(choice: ModelChoice) -> bool:

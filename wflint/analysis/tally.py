@@ -6,6 +6,7 @@ from typing import NamedTuple
 from wflint.flow.guards import Guard, settle
 from wflint.flow.session import Ledger
 from wflint.nodes.calls import Call
+from wflint.nodes.metering import is_priceable, units_billed
 from wflint.pricing.cost import Usage, cost
 from wflint.quantity import ZERO, Quantity, derive, exactly
 
@@ -36,12 +37,9 @@ def price(call: Call) -> Quantity | None:
     model, request = call.model, call.request
     if call.usd_per_call is not None:
         return exactly(call.usd_per_call)
-    if model is None or request.unpriced:
+    if model is None or not is_priceable(request, model):
         return None
-    units = request.units.get(model.unit or "") if model.usd_per_unit is not None else None
-    free = model.rates is not None and not (model.rates.input or model.rates.output or model.usd_per_unit)
-    if not (units or free or request.kind in ("text", "embedding", "rerank") or request.answer is not None):
-        return None
+    units = units_billed(request, model)
     basis = (call.input, call.output, call.longest_input, call.cached_share, units or ZERO, request.searches)
     bounds = []
     for bound in range(3):

@@ -47,7 +47,7 @@ def _sheet(file: File) -> Sheet:
 
 
 def _from_csv(text: str, path: str) -> Sheet:
-    csv.field_size_limit(len(text) + 1)  # an answer can be long
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))  # an answer can be long
     for delimiter in _DECIMAL_MARKS:
         stream = io.StringIO(text, newline="")
         reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)

@@ -35,7 +35,7 @@ from wflint.expressions.values import (
     repeated,
 )
 from wflint.expressions.variables import n8n_variable
-from wflint.quantity import exactly
+from wflint.quantity import ONE, exactly
 
 
 def global_value(machine: Machine, name: str) -> Value:
@@ -82,6 +82,12 @@ class _Collection(Object):
     def _find(self, key: Value = UNDEFINED, *_: Value) -> Value:
         return member(self._pairs, stringify([key]))
 
+    def _delete(self, key: Value = UNDEFINED, *_: Value) -> Value:
+        found, name = self._has(key), stringify([key])
+        if type(name) is str and self._machine.weight_for(self._pairs) is ONE:
+            self._pairs.pop(name, None)
+        return found
+
     def _has(self, key: Value = UNDEFINED, *_: Value) -> Value:
         verdict = truth(self._find(key))
         return boolean_from(key) if verdict is None else verdict
@@ -104,6 +110,7 @@ class _Collection(Object):
             "add": self._put,
             "set": self._put,
             "has": self._has,
+            "delete": self._delete,
             "get": lambda *arguments: member(self._find(*arguments), 1),
             "keys": lambda *_: self._column(0),
             "values": lambda *_: self._column(1),
@@ -160,9 +167,20 @@ def _assign(machine: Machine, target: Value = UNDEFINED, *sources: Value) -> Val
     return record
 
 
+def _only(value: Value, names: list[Value]) -> Value:
+    if type(value) is list:
+        return [repeated(times, _only(entry, names)) for times, entry in entries(value)]
+    if type(value) is not dict:
+        return value
+    return {name: _only(member(value, name), names) for name in names if type(name) is str}
+
+
 def _stringify(
-    machine: Machine, value: Value = UNDEFINED, _: Value = None, gap: Value = 0, *__: Value
+    machine: Machine, value: Value = UNDEFINED, kept: Value = None, gap: Value = 0, *_: Value
 ) -> Value:
+    if callable(kept):
+        return machine.unknown(stringify(value))
+    value = _only(value, kept) if type(kept) is list else value
     text = stringify(value, min(10, len(gap) if type(gap) is str else max(0, whole(gap))))
     machine.burn(len(text) // 500 if type(text) is str else 0)
     return text
@@ -174,7 +192,9 @@ def _numeric(
     def apply(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
         number = read(value)
         if number is None:
-            return value if type(value) is Unknown and value.shape == "number" else number_from(value)
+            if type(value) is not Unknown or value.shape != "number":
+                return number_from(value)
+            return value._replace(about=value.about and value.about.each(function))
         return function(number) if math.isfinite(number) else number
 
     return apply

@@ -15,7 +15,6 @@ from wflint.expressions.values import (
     Value,
     concat,
     either,
-    likeliest,
 )
 
 _MARK = "\U000f0000"  # a private-use character that stands for a hole while the text is parsed
@@ -99,8 +98,9 @@ def _with_holes(text: Text) -> Parsed:
 
 
 def _raw(hole: Value) -> list[Unknown]:
-    hole = likeliest(hole)
     kind = type(hole)
+    if kind is Choice:
+        return [unknown for option in hole.options for unknown in _raw(option)]
     if kind is Unknown:
         return [] if hole.escaped or hole.shape in ("number", "boolean", "time", "binary") else [hole]
     if kind is Text:

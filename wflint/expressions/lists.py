@@ -161,6 +161,8 @@ def _slice(machine: Machine, values: list[Value], arguments: list[Value]) -> lis
     start, end = _argument(arguments), _argument(arguments, 1)
     if isinstance(start, ABSTRACT) or isinstance(end, ABSTRACT):
         width = end.offset - start.offset if type(start) is type(end) is Unknown else 0
+        if type(end) is Unknown and end.about and is_number(start):
+            width = end.about.high - start
         some = [repeated(PERHAPS, value) for value in values]
         return first_of(some, width) if width > 0 else some
     if is_fixed(values):
@@ -173,12 +175,25 @@ def _slice(machine: Machine, values: list[Value], arguments: list[Value]) -> lis
 
 def _sort(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
     compare = _argument(arguments)
-    if len(values) <= LONG_LIST and is_known(values):
-        if callable(compare):
-            values.sort(key=cmp_to_key(lambda a, b: order if is_number(order := compare(a, b)) else 0))
-        else:
-            values.sort(key=to_string)
+    certain = len(values) <= LONG_LIST and is_known(values)
+
+    def order(one: Value, other: Value) -> int:
+        nonlocal certain
+        result = compare(one, other)
+        certain = certain and not isinstance(result, ABSTRACT)
+        return (result > 0) - (result < 0) if is_number(result) else 0
+
+    if certain:
+        values.sort(key=cmp_to_key(order) if callable(compare) else to_string)
+    if not certain and is_fixed(values) and len(values) <= LONG_LIST:
+        values[:] = shuffled(values)
     return values
+
+
+def shuffled(values: list[Value]) -> list[Value]:
+    """As many entries, any of which may come first."""
+    share = length(values).scaled(1 / max(1, len(values)))
+    return values if len(values) < 2 else [Repeat(share, value) for value in values]
 
 
 def _push(machine: Machine, values: list[Value], arguments: list[Value]) -> Value:

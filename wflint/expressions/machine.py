@@ -206,7 +206,8 @@ class Machine:
             if kind is not Unknown or value.size:
                 return [self.pieces_of(value, count)]
             entry = field_of(value, 0)
-            return [Repeat(count, entry._replace(sized_by="row-tokens", path=()))]
+            sized_by = value.sized_by if value.sized_by == "field-tokens" else "row-tokens"
+            return [Repeat(count, entry._replace(sized_by=sized_by, path=()))]
         if kind is str:
             self.burn(len(value) // 50)
             return list(value)

@@ -1,6 +1,6 @@
 """Finds the method that a call means, by the kind of its receiver."""
 
-from math import ceil, floor, isfinite
+from math import ceil, floor, isfinite, nextafter
 
 from wflint.expressions.access import boolean_from, member, number_from
 from wflint.expressions.convert import is_nullish, is_number, stringify, tidy, to_text
@@ -78,7 +78,7 @@ def _number_method(number: float, name: str, arguments: list[Value]) -> Value:
     if not isfinite(number):
         return to_text(number)
     if name == "toFixed":
-        return f"{number:.{digits}f}"
+        return f"{nextafter(number, number * 2):.{digits}f}"  # a half rounds away from zero
     if name in ("toLocaleString", "format"):
         return f"{tidy(round(number, 3)):,}"
     results = {
@@ -95,7 +95,7 @@ def _number_method(number: float, name: str, arguments: list[Value]) -> Value:
 def _pattern_method(machine: Machine, pattern: Pattern, name: str, arguments: list[Value]) -> Value:
     text = to_text(member(arguments, 0))
     if type(text) is not str:
-        return boolean_from(text) if name == "test" else string_method(machine, text, "match", [])
+        return boolean_from(text) if name == "test" else string_method(machine, text, "match", [pattern])
     if name == "test":
         return bool(pattern.matches(text))
     found = pattern.matches(text, start=pattern.position)

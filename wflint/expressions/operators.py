@@ -55,6 +55,8 @@ def equals(left: Value, right: Value, strict: bool = True) -> bool | None:
     if isinstance(left, ABSTRACT) or isinstance(right, ABSTRACT):
         text, other = (left, right) if type(left) is Text else (right, left)
         filled = type(text) is Text and str in map(type, text.parts)
+        if type(right) is int and right < counted(left):
+            return False
         return False if filled and (is_nullish(other) or other == "") else None
     if is_nullish(left) or is_nullish(right):
         return left is right if strict else is_nullish(left) and is_nullish(right)
@@ -76,10 +78,12 @@ def ordered(symbol: str, left: Value, right: Value) -> bool | None:
 
 
 def counted(value: Value) -> int:
-    """The least that a counter with a run-time start has reached."""
+    """The least that a run-time counter or length can be."""
     if type(value) is Choice:
         return min(map(counted, value.options))
-    return value.counted if type(value) is Unknown else max(0, value) if type(value) is int else 0
+    if type(value) is Unknown:
+        return value.counted or (int(value.about.low) if value.about else 0)
+    return max(0, value) if type(value) is int else 0
 
 
 def is_numeric(value: Value) -> bool:
@@ -120,6 +124,16 @@ def arithmetic(symbol: str, left: Value, right: Value) -> Value:
     first, second = to_number(left), to_number(right)
     if first is None or second is None or symbol not in _ARITHMETIC:
         result = number_from([left, right])
+        if (
+            type(left) is Unknown
+            and left.about
+            and second is not None
+            and 0 < second < inf
+            and symbol in "+-*/"
+        ):
+            result = result._replace(
+                about=left.about.each(lambda it: max(0, _ARITHMETIC[symbol](it, second)))
+            )
         if symbol == "+" and second is not None:
             offset = left.offset if type(left) is Unknown else 0
             return result._replace(offset=offset + second, counted=counted(left) + 1 if second == 1 else 0)

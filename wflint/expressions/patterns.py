@@ -19,6 +19,10 @@ class Pattern(Object):
     def get(self, key: Value) -> Value:
         return self.source if key == "source" else UNDEFINED
 
+    def spans_lines(self) -> bool:
+        """Whether one match can be much of a text."""
+        return "s" in self.flags or any(part in self.source for part in (r"\s\S", r"\S\s", "[^", ".{"))
+
     def matches(self, text: str, every: bool = False, start: int = 0) -> list[Any]:
         compiled = _compiled(self.source, self.flags)
         try:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from enum import Enum, auto
 from math import ceil, isfinite
 
+from wflint.assumptions import CHARACTERS_PER_TOKEN
 from wflint.expressions import interpreter
 from wflint.expressions.convert import TooMuchWork, is_number, truth
 from wflint.expressions.machine import PERHAPS, Machine, Thrown, Variables
 from wflint.expressions.operators import equals
 from wflint.expressions.syntax import LONG_LIST, NOTHING, Tree
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, either
-from wflint.quantity import Quantity, derive, exactly
+from wflint.quantity import Quantity, bound_by_bound, derive, exactly
 
 
 class Jump(Enum):
@@ -28,6 +29,7 @@ _UNCERTAIN = {Jump.RETURN: Jump.MAY_RETURN, Jump.BREAK: Jump.MAY_BREAK, Jump.CON
 _BY_REACH = (Jump.MAY_RETURN, Jump.MAY_BREAK, Jump.MAY_CONTINUE)
 _THROWS = object()
 _SHORT_LOOP = 20
+_SHORTEST_CHUNK = 200  # characters; a smaller stride is through a list
 
 
 def run_body(machine: Machine, scope: Variables, body: Tree) -> Value:
@@ -197,9 +199,13 @@ def _each(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
     value = interpreter.evaluate(machine, scope, subject)
     values = machine.column(value, 0) if word == "in" else machine.elements(value)
     regions, depth, outcome = machine.regions, len(machine.regions), None
+    visited, at_first = 0, len(values)
     try:
-        for entry in list(values):
+        for entry in values:  # as in JavaScript, entries that the body pushes are visited too
             several = type(entry) is Repeat
+            visited += 1
+            if several and visited > at_first:
+                break
             if several:
                 machine.enter(entry.times, entry.value)
             inner = _inner(machine, scope)
@@ -263,6 +269,14 @@ def _is_counted(scope: Variables, test: Tree, step: Tree) -> bool:
 
 def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree, most: int) -> Quantity | None:
     """How often a counted loop runs, when that is too often or too uncertain to follow pass by pass."""
+    if test[:2] == ("logical", "&&"):
+        limits = [_passes(machine, scope, part, step, 0) for part in test[2:]]
+        known = [limit for limit in limits if limit]
+        return (
+            bound_by_bound(min, known).optional()
+            if len(known) == 2 and any(it.trace for it in known)
+            else None
+        )
     if not _is_counted(scope, test, step):
         return None
     first, end, stride = (interpreter.evaluate(machine, scope, part) for part in (test[2], test[3], step[3]))
@@ -271,8 +285,11 @@ def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree, most: in
     if is_number(end):
         passes = (end - first + (test[1] == "<=")) / stride
         return exactly(ceil(passes)) if isfinite(passes) and passes > most else None
-    size = (end.about if type(end) is Unknown else None) or machine.assumed_length()
-    return size.in_batches(stride)
+    size = end.about if type(end) is Unknown else None
+    if size is None and stride >= _SHORTEST_CHUNK and test[3][0] == "member":  # it walks through a text
+        text = interpreter.evaluate(machine, scope, test[3][1])
+        size = machine.environment.size(text).scaled(CHARACTERS_PER_TOKEN[1])
+    return (size or machine.assumed_length()).shifted(-first).in_batches(stride)
 
 
 _RUNNERS: dict[str, Callable[[Machine, Variables, Tree], Jump | None]] = {

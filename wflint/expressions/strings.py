@@ -6,6 +6,7 @@ from collections.abc import Callable
 from math import isfinite
 from urllib.parse import quote
 
+from wflint.assumptions import TOKENS_PER_WORD
 from wflint.expressions.access import boolean_from, number_from
 from wflint.expressions.convert import MOST_CHARACTERS, TooMuchWork, is_number, to_number, to_string
 from wflint.expressions.json_text import parse_json
@@ -58,10 +59,16 @@ def string_method(machine: Machine, text: Value, name: str, arguments: list[Valu
         return Unknown(machine.environment.node_name, "field-tokens", shape="text")
     if name in ("slice", "substring", "substr"):
         return _cut(text, name, first, second)
+    node = machine.environment.node_name
+    source = first.source if isinstance(first, Pattern) else first
     if name == "split":
-        return [machine.pieces_of(text, machine.assumed_length())]
+        by_word = type(source) is str and source in (" ", r"\s", r"\s+")
+        words = machine.environment.size(text).scaled(1 / TOKENS_PER_WORD) if by_word else None
+        return [machine.pieces_of(text, words or machine.assumed_length())]
+    if name in ("match", "matchAll") and isinstance(first, Pattern) and not first.spans_lines():
+        return Unknown(node, "field-tokens")
     if name in ("match", "matchAll") or type(text) is str:
-        return Unknown(machine.environment.node_name, size=machine.environment.size(text).optional())
+        return Unknown(node, size=machine.environment.size(text).optional())
     return text
 
 

@@ -245,7 +245,11 @@ def _switch(node: "Node") -> Tree:
 def _try(node: "Node") -> Tree:
     handler = node.child_by_field_name("handler")
     catch = (_field(handler, "parameter"), _field(handler, "body")) if handler else None
-    return "try", _field(node, "body"), catch
+    finalizer = node.child_by_field_name("finalizer")
+    return "block", [
+        ("try", _field(node, "body"), catch),
+        _field(finalizer, "body") if finalizer else NOTHING,
+    ]
 
 
 def _label(node: "Node", jump: str) -> str | None:

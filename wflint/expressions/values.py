@@ -88,6 +88,11 @@ def either(options: Iterable[Value]) -> Value:
         for value in option.options if type(option) is Choice else (option,):
             if not any(_same(value, seen) for seen in distinct):
                 distinct.append(value)
+    # `text.length > 400 ? text.slice(0, 400) : text` is never longer than the cut.
+    for value in distinct[:2]:
+        start = value.parts[0] if type(value) is Text else value
+        if type(start) is Clipped and len(distinct) == 2 and any(_same(start.text, it) for it in distinct):
+            return value
     if len(distinct) > _MOST_OPTIONS:  # the longest texts matter most
         distinct.sort(key=lambda value: -len(value) if type(value) is str else -1e9)
         del distinct[_MOST_OPTIONS:]

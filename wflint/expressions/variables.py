@@ -36,7 +36,14 @@ class _Input(Object):
 
     def all(self, *_: Value) -> list[Value]:
         if self._all is None:
-            self._all = _items(self._machine, self._machine.environment.items)
+            jsons = self._machine.environment.items
+            if (
+                len(jsons) == 1
+                and type(only := jsons[0]) is Repeat
+                and only.times.low < 1 <= only.times.expected
+            ):
+                jsons = [Repeat(only.times._replace(low=1), only.value)]  # a node that runs has an item
+            self._all = _items(self._machine, jsons)
         return self._all
 
     def item(self) -> Value:

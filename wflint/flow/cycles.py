@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from wflint.expressions.convert import is_number
 from wflint.expressions.operators import counted
 from wflint.expressions.values import ABSTRACT, Value, unknowns
-from wflint.flow.batches import Delivery
+from wflint.flow.batches import Delivery, fold
 from wflint.flow.facts import Cycle
-from wflint.flow.guards import exclusive
+from wflint.flow.guards import Guard, exclusive
 from wflint.flow.plan import Loop
 from wflint.nodes.core.services import waits_for_person
 from wflint.quantity import Assumed, Quantity, derive
+from wflint.workflow.model import Edge
 
 if TYPE_CHECKING:
     from wflint.flow.walk import Walk
@@ -37,6 +38,8 @@ def _follow(walk: "Walk", loop: Loop) -> None:
     first = entering = _weight(walk.inbox[loop.head])
     passes = 0.0  # expected, before the current one
     remaining: float | None = None
+    exits: dict[Edge, list[Delivery]] = {}
+    rejoined = False
     walk.loops.append(loop)
     while True:
         mark = walk.mark()
@@ -44,7 +47,12 @@ def _follow(walk: "Walk", loop: Loop) -> None:
         meter.compared = compared
         walk.visit(loop.head)
         walk.run(loop.body)
-        back = walk.inbox.get(loop.head)
+        back = walk.inbox.get(loop.head, [])
+        guards = {delivery.batch.guard for delivery in back}
+        rejoined = rejoined or len(guards) > 1
+        for delivery in walk.deliveries[mark[1] :]:
+            if delivery.edge.target not in loop.members and _leaves(delivery.batch.guard, guards):
+                exits.setdefault(delivery.edge, []).append(delivery)
         if not back:
             _record(walk, loop, "list" if _batchers(walk, loop) else "counter")
             break
@@ -60,10 +68,28 @@ def _follow(walk: "Walk", loop: Loop) -> None:
         passes += entering / first if first else 0
         entering = _weight(back)
     walk.loops.pop()
+    for deliveries in exits.values() if rejoined and not _batchers(walk, loop) else ():
+        _leave_once(walk, deliveries)
     walk.blind = None if walk.blind is loop else walk.blind
     meter.compared = outer
     for name in _batchers(walk, loop):
         walk.batchers[name].give_up(walk)
+
+
+def _leaves(guard: Guard, returning: set[Guard]) -> bool:
+    return all(exclusive(guard, other) for other in returning)
+
+
+def _leave_once(walk: "Walk", deliveries: list[Delivery]) -> None:
+    """Branches that lead back share one guard, which no longer says that a way out is taken only once."""
+    first, *others = deliveries
+    batches = [delivery.batch for delivery in deliveries]
+    whole = fold(batches)
+    total = whole.total.at_most(max(batch.total.high for batch in batches))
+    first.batch = whole._replace(runs=whole.runs.at_most(total.high), total=total)
+    gone = set(others)
+    for held in (walk.deliveries, walk.inbox.get(first.edge.target, [])):
+        held[:] = [delivery for delivery in held if delivery not in gone]
 
 
 def _batchers(walk: "Walk", loop: Loop) -> list[str]:
@@ -125,7 +151,7 @@ def _repeat_last_pass(
     staying = _weight(back) / entering if entering else 0
     leaving = Quantity(1, 1 / (1 - staying) if staying < 0.95 else 2, 1)
     # What lies on a way out happens once, in whichever pass it is taken.
-    walk.rescale(mark, lambda guard: leaving if all(exclusive(guard, it) for it in guards) else factor)
+    walk.rescale(mark, lambda guard: leaving if _leaves(guard, guards) else factor)
 
 
 def _record(walk: "Walk", loop: Loop, bound: Value, counter_like: bool = False) -> None:

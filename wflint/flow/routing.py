@@ -40,28 +40,41 @@ def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], effect: Rou
             possible[output] = None
         if verdict and not blind:
             break
-    # A Switch's rules are written to cover its input, so items that fall through are not expected.
-    wired = [output for output in possible if output is not None or len(tests) == 2]
     if len(possible) == 1:
         return dict.fromkeys(possible, ONE)
+    return _shares(scope, list(possible), effect.first_share, two_way=len(tests) == 2)
+
+
+def _shares(scope: Scope, outputs: list[int | None], first_share: float | None, two_way: bool) -> Ways:
+    """Those that are set stand, and the others divide the rest evenly."""
     settings, name = scope.walk.settings, scope.node_name
-    stated = {
-        it: _share(scope, it, 0) for it in wired if it is not None and settings.find(share_key(it), name)
+    shares: Ways = {
+        it: _share(scope, it, 0) for it in outputs if it is not None and settings.find(share_key(it), name)
     }
-    rest = max(0, 1 - sum(share.expected for share in stated.values())) / max(1, len(wired) - len(stated))
-    shares: Ways = {}
-    for output in possible:
-        if output in stated:
-            shares[output] = stated[output]
-        elif output is None or stated or (output == 1 and len(tests) == 2):
-            if effect.first_share and not stated:
-                rest = 1 - effect.first_share
-            shares[output] = derive(0, rest if output in wired else 0, 1, *shares.values()).named(
-                "share", name
-            )
+    any_set = bool(shares)
+    if first_share and not shares and 0 in outputs:
+        shares[0] = _share(scope, 0, first_share)
+    unset = [output for output in outputs if output not in shares]
+    # A Switch's rules are written to cover its input, and a typical run does not fail.
+    usual = [it for it in unset if (two_way if it is None else not _is_failure(scope, it))] or unset
+    rest = max(0, 1 - sum(share.expected for share in shares.values())) / max(1, len(usual))
+    for output in unset:
+        share = rest if output in usual else 0
+        if output is None or any_set or (two_way and shares):
+            shares[output] = derive(0, share, 1, *shares.values()).named("share", name)
         else:
-            shares[output] = _share(scope, output, (not output and effect.first_share) or rest)
-    return shares
+            shares[output] = _share(scope, output, share)
+    return {output: shares[output] for output in outputs}
+
+
+def _is_failure(scope: Scope, output: int) -> bool:
+    """Whether an output ends in Stop and Error, or drops out of a cycle that polls or tries again."""
+    walk = scope.walk
+    edges = walk.workflow.outgoing.get(scope.node_name, ())
+    kinds = {walk.workflow.nodes[edge.target].kind for edge in edges if edge.output == output}
+    if kinds or len({edge.output for edge in edges}) < 2:
+        return kinds == {"stopAndError"}
+    return bool(walk.loops) and walk.loops[-1].head not in walk.batchers
 
 
 def _share(scope: Scope, output: int, usual: float) -> Quantity:

@@ -17,6 +17,7 @@ from wflint.workflow.model import Node
 if TYPE_CHECKING:
     from wflint.flow.walk import Walk
 
+_FOR_LISTS = ("splitInBatches", "limit", "sort")
 OWN_ID = "this workflow"  # `$workflow.id` of one that was saved without its id
 
 
@@ -99,6 +100,14 @@ class Scope:
 
     def is_set(self, key: str) -> bool:
         return self.walk.settings.is_set(key, self.node_name)
+
+    def feeds_a_list(self) -> bool:
+        walk = self.walk
+        under_way = {loop.head for loop in walk.loops}
+        return self.batch.size.high <= 1 and any(
+            walk.workflow.nodes[edge.target].kind in _FOR_LISTS and edge.target not in under_way
+            for edge in walk.workflow.outgoing.get(self.node_name, ())
+        )
 
     def sizer(self, reader: str, encoding: str = "o200k_base") -> Sizer:
         """A text's size can be set where it arises, or on the node that reads it."""

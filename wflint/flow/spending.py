@@ -115,15 +115,20 @@ class ItemContext:
             return settings.assume(key, name, default)
 
         runtime = assume("runtime-tokens") if settings.find("runtime-tokens", name) else None
+        if request.kind == "text" and not request.unpriced and not metering.has_text(request):
+            runtime = runtime or assume("text-tokens")  # a real request has a prompt
         prompt, text = metering.measure_prompt(request, scope.sizer(name), runtime)
         if (encoding := encoding_of(model)) != "o200k_base":
             text = metering.measure_prompt(request, scope.sizer(name, encoding), runtime)[1]
         mean, longest = metering.input_tokens(
             request, model, text, metering.Conversation(turns, context, growth)
         )
-        output, answer = metering.output_tokens(request, model, turns, assume)
+        output, answer = metering.output_tokens(request, model, prompt, turns, assume)
         cached = assume("cached-share") if settings.find("cached-share", name) else ZERO
         own_price = settings.value("usd-per-call", name)
+        if own_price is not None and not settings.on_node("usd-per-call", name):
+            # A price for a whole workflow only fills the catalog's gaps.
+            own_price = None if model and metering.is_priceable(request, model) else own_price
         call = Call(
             self.workflow,
             self.root,

@@ -20,7 +20,7 @@ def apply_effect(scope: Scope, effect: Effect) -> Outputs:
     if type(effect) is Each:
         if effect.json is None:
             return [batch]
-        if effect.assumed and scope.is_set("items"):
+        if effect.assumed and (scope.is_set("items") or scope.feeds_a_list()):
             return [_multiplied(scope, effect, scope.assume("items"))]
         if effect.assumed:
             passed = scope.assume("passed-items")
@@ -92,8 +92,10 @@ def reshaped(batch: Batch, items: Items) -> Batch | None:
 def apply_spender(scope: Scope, spender: Spender) -> Outputs | None:
     """None when the spender leaves its output to the node's effect, as a Code node's does."""
     batch = scope.batch
+    before = len(scope.walk.ledger)
     results = spend(scope, spender)
-    if results[0][2] is UNDEFINED and spender.outputs == 1:
+    sent_nothing = len(scope.walk.ledger) == before and scope.node.kind == "httpRequest"
+    if sent_nothing or (results[0][2] is UNDEFINED and spender.outputs == 1):
         return None
     if spender.outputs > 1:
         made = expanded(batch, [(times, at, [json]) for times, at, json in results]) or batch

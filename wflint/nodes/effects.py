@@ -83,6 +83,9 @@ class Scope(Environment, Protocol):
     def is_set(self, key: str) -> bool:
         """Whether config or calibration gives this very node the assumption."""
 
+    def feeds_a_list(self) -> bool:
+        """Whether the workflow's author plainly expects this node to turn one item into many."""
+
     def unknown(self, sized_by: str) -> Value:
         """An item that this node gets from outside."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
-from wflint.assumptions import ASSUMPTIONS
+from wflint.assumptions import ASSUMPTIONS, TOKENS_PER_WORD
 from wflint.expressions.values import known_text
 from wflint.nodes.calls import Prompt, Request
 from wflint.nodes.sizing import Sizer
@@ -15,15 +15,18 @@ from wflint.tokens import billing
 
 Assume = Callable[[str, Quantity | None], Quantity]
 
-_TOKENS_PER_WORD = 1.35
 _LABEL = Quantity(1, 5, 20)
 _ARTICLE = Quantity(1, 1200, 4000)
 _SHORTEST_STATED = 40  # words; a smaller number is usually about one part, such as a title
-_STATED_WORDS = re.compile(r"(\d[\d,]{1,5})\+?[ -]$")
+_STATED_WORDS = re.compile(r"(this |following |the )?(\d[\d,]{1,5})\+?[ -]$")
 _ASKS_FOR_LABEL = (
     r"(?:answer|respond|reply|return|output)\b[^.\n]{0,30}\b(?:(?:one|single) word|yes or no|true or false)\b"
 )
-_ASKS_FOR_ARTICLE = r"(?:write|draft|generate|create)\b[^.\n]{0,50}\b(?:article|blog post|essay|newsletter)\b"
+_ASKS_FOR_ARTICLE = (
+    r"(?:write|draft|generate|create)(?: (?!(?:for|from|of|on|about|this|following)\b)[\w,*-]+){0,7}"
+    r" (?:article|blog post|essay|newsletter)\b(?! (?:title|headline|idea|topic|outline|summar))"
+)
+_ASKS_FOR_AS_MUCH = r"(?:^|[.\n] ?)(?:please )?(?:translate|rewrite|proofread)\b"
 _EFFORTS = {"none": 0, "minimal": 0.1, "low": 0.4, "high": 3, "xhigh": 6, "max": 6}  # against medium
 
 
@@ -31,6 +34,26 @@ class Conversation(NamedTuple):
     turns: Quantity = ONE
     context: Quantity = ZERO  # more tokens in every turn
     growth: Quantity = ZERO  # more tokens than in the turn before
+
+
+def units_billed(request: Request, model: Model) -> Quantity | None:
+    return request.units.get(model.unit or "") if model.usd_per_unit is not None else None
+
+
+def is_priceable(request: Request, model: Model) -> bool:
+    """Whether wflint knows how much the request uses of what the model is billed by."""
+    if request.unpriced or units_billed(request, model):
+        return not request.unpriced
+    if model.rates is None:
+        return False
+    free = not (model.rates.input or model.rates.output or model.usd_per_unit)
+    return free or request.kind in ("text", "embedding", "rerank") or request.answer is not None
+
+
+def has_text(request: Request) -> bool:
+    return (
+        any(message.content or message.added for message in request.messages) or request.hidden_input.high > 0
+    )
 
 
 def measure_prompt(request: Request, sizer: Sizer, runtime: Quantity | None) -> tuple[Prompt, Quantity]:
@@ -60,6 +83,8 @@ def input_tokens(
     first = first.plus(request.hidden_input).shifted(framing + billing.tool_tokens(model, request.tools))
     # Embedding requests hold many texts, each with a window of its own.
     window = model.context_tokens if model and request.kind == "text" else None
+    if window and request.cap and request.cap <= window / 2:  # providers count the cap against the window
+        window -= request.cap
     room = max(window or inf, first.low * ratio[1] / ratio[0])
     if turns.high <= 1 or not growth.high:
         first = first.at_most(room)
@@ -82,12 +107,12 @@ def _growing(first: float, growth: float, turns: float, room: float) -> tuple[fl
 
 
 def output_tokens(
-    request: Request, model: Model | None, turns: Quantity, assume: Assume
+    request: Request, model: Model | None, prompt: Prompt, turns: Quantity, assume: Assume
 ) -> tuple[Quantity, Quantity]:
     """The mean output of a conversation's calls, and the visible answer."""
     if request.kind != "text" and request.answer is None:
         return ZERO, ZERO
-    answer = assume("answer-tokens", request.answer or _length_asked_for(request))
+    answer = assume("answer-tokens", request.answer or _length_asked_for(request, prompt))
     if request.kind != "text":
         return answer, answer
     limit: float = request.cap or (model and (model.max_output_tokens or model.context_tokens)) or 0
@@ -117,18 +142,21 @@ def _reasoning(request: Request, model: Model | None, assume: Assume) -> Quantit
     return assume("reasoning-tokens", usual).at_most(budget if budget and budget > 0 else inf)
 
 
-def _length_asked_for(request: Request) -> Quantity | None:
+def _length_asked_for(request: Request, prompt: Prompt) -> Quantity | None:
     text = "\n".join([known_text(message.content) for message in request.messages]).lower()
     lengths = [
-        int(stated[1].replace(",", ""))
+        int(stated[2].replace(",", ""))
         for before in text.split("word")[:-1]
-        if (stated := _STATED_WORDS.search(before[-9:]))
+        if (stated := _STATED_WORDS.search(before[-20:])) and not stated[1]
     ]
     if lengths and max(lengths) >= _SHORTEST_STATED:
-        tokens = round(max(lengths) * _TOKENS_PER_WORD)
+        tokens = round(max(lengths) * TOKENS_PER_WORD)
         return Quantity(1, tokens, 2 * tokens)
     if _mentions(text, _ASKS_FOR_ARTICLE, "article", "blog post", "essay", "newsletter"):
         return _ARTICLE
+    given = prompt.messages - prompt.fixed
+    if given > ASSUMPTIONS["answer-tokens"].expected and re.search(_ASKS_FOR_AS_MUCH, text):
+        return Quantity(1, round(given), 5 * round(given))
     labels = ("one word", "single word", "yes or no", "true or false")
     return _LABEL if "json" not in text and _mentions(text, _ASKS_FOR_LABEL, *labels) else None
 

@@ -26,6 +26,11 @@ Assume = Callable[[str, str, Quantity | None, Source], Quantity]
 
 _SHORT = Quantity(0, 4, 20)  # a number, a flag or a date
 _SHORTEST_CUT = 100  # `slice(0, 5)` of an unknown is more likely of a list than of a text
+_FIELDS_OF_AN_ANSWER = 4
+SHORT_FIELDS = frozenset(
+    "id name title subject email url link phone date time status type category label score priority "
+    "sentiment intent language company city country".split()
+)
 _WRAPPERS = frozenset(
     "0 json body data output result results response message content text choices parts "
     "candidates items".split()
@@ -34,7 +39,7 @@ _WRAPPERS = frozenset(
 _BY_NAME = {
     "base64-tokens": "base64|b64",
     "page-tokens": "html|markdown|page",
-    "document-tokens": "transcript(ion)?|document|resume|cv|pdf|subtitles|diff",
+    "document-tokens": "transcript(ion)?|document|resume|cv|pdf|subtitles|stdout|diff",
     "message-tokens": "input|message|question|query|prompt|caption|request|comment",
     "text-tokens": "text|content|body|description|summary|article|snippet|notes?|script|post|review|feedback"
     "|context|details|analysis|output|report|story|plain|response|answer|result",
@@ -88,7 +93,8 @@ class Sizer:
         return self._json(*value) if kind is Json else self._json(value, 0)
 
     def _sum(self, parts: tuple[Value, ...]) -> Size:
-        sizes = [self.measure(part) for part in parts]
+        # A space before a hole becomes part of the hole's first token.
+        sizes = [self.measure(part.removesuffix(" ") if type(part) is str else part) for part in parts]
         return Size(
             sum([size.fixed for size in sizes]), total([size.runtime for size in sizes if size.runtime.high])
         )
@@ -131,7 +137,9 @@ class Sizer:
             if _WRAPPERS.issuperset(unknown.path):
                 return whole.optional()
             field = self._assume(key, node, None, "default")
-            return derive(0, min(field.expected, whole.expected), whole.high, field, whole)
+            short = _last_word(unknown.path) in SHORT_FIELDS
+            usual = max(field.expected, 0 if short else whole.expected / _FIELDS_OF_AN_ANSWER)
+            return derive(0, min(usual, whole.expected), whole.high, field, whole)
         if unknown.pinned is None:
             return self._assume(key, node, None, "default")
         pinned = unknown.pinned
@@ -154,10 +162,15 @@ def _key(sized_by: str, path: tuple[str, ...], binary: bool) -> str:
         return sized_by
     if sized_by in ("field-tokens", "tool-call-tokens"):
         return sized_by
-    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", names[-1][-60:]) or [""]
-    key = next((key for key, pattern in _BY_NAME.items() if re.fullmatch(pattern, words[-1].lower())), None)
+    key = next((key for key, pattern in _BY_NAME.items() if re.fullmatch(pattern, _last_word(path))), None)
     if key == "text-tokens" and sized_by == "chat-tokens":
         return "message-tokens"
     if key in ("text-tokens", "item-tokens") and sized_by in ("document-tokens", "page-tokens"):
         return sized_by
     return key or "field-tokens"
+
+
+def _last_word(path: tuple[str, ...]) -> str:
+    """Of a field's name, in camel case or with separators."""
+    name = next((name for name in reversed(path) if name != "0"), "")
+    return str(["", *re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name[-60:])][-1].lower())

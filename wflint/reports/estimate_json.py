@@ -69,6 +69,12 @@ def _counts(quantity: Quantity) -> Entry:
 def _step(step: Step, catalog: Catalog) -> Entry:
     request = step.request
     quantities = {"calls": step.calls, "input_tokens": step.input_tokens, "output_tokens": step.output_tokens}
+    prompt: Entry = {part: _count(getattr(step.prompt, part)) for part in ("system", "messages", "tools")}
+    counts = {key: _counts(quantity) for key, quantity in quantities.items()}
+    if request.unpriced and not request.messages:  # nothing is known of what it sends
+        prompt = dict.fromkeys(prompt)
+        if not step.idle:
+            counts |= dict.fromkeys(("input_tokens", "output_tokens"), dict.fromkeys(counts["calls"]))
     return {
         "node": step.node.name,
         "root": step.root.name,
@@ -80,8 +86,8 @@ def _step(step: Step, catalog: Catalog) -> Entry:
         "model": step.model_name,
         "priced_as": step.model.id if step.model else None,
         "max_output_tokens": request.cap,
-        "prompt": {part: _count(getattr(step.prompt, part)) for part in ("system", "messages", "tools")},
-        **{key: _counts(quantity) for key, quantity in quantities.items()},
+        "prompt": prompt,
+        **counts,
         "usd": dollars(step.usd),
         "assumed": [
             key for key, quantity in quantities.items() if any(map(is_guess, quantity.assumptions()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from wflint.analysis.steps import is_router
 from wflint.checks.findings import Hit
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
@@ -41,9 +42,8 @@ def unresolved_model(subject: Subject) -> Iterator[Hit]:
             message = f'the model of "{node}" is chosen {when}, so its cost is unknown'
             remedy = f'name the model in the node, or set usd-per-call for "{step.node.name}" in wflint.toml'
         else:
-            what = "the deployment" if choice.origin == "deployment" else "the router"
-            if choice.origin == "custom-host" or step.gap == "unknown-model":
-                what = "its host's own name"
+            what = "the router" if is_router(name) else "its host's own name"
+            what = "the deployment" if choice.origin == "deployment" else what
             message = f'"{node}" uses {what} "{name}", which does not tell the model or its price'
             remedy = f'add "{name}" = "MODEL" under [models] in wflint.toml'
         yield Hit(choice.place, message, remedy, step, quote=name, detail=name)

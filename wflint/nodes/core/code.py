@@ -40,6 +40,13 @@ def _catches(node: Node) -> bool:
     return node.raw.get("onError") == "continueErrorOutput"
 
 
+def _ends_a_cycle(scope: Scope, source: str) -> bool:
+    """Elsewhere, code that throws more likely waits for a placeholder to be filled in."""
+    return "throw " in source and any(
+        type(left) is type(right) is int for left, right in scope.meter.compared or ()
+    )
+
+
 def _opaque(scope: Scope) -> Value:
     return scope.unknown("item-tokens")
 
@@ -86,8 +93,10 @@ def _all(scope: Scope, source: str, items: Items) -> Sequence[Items]:
     result = evaluate_code(source, scope)
     if result is THROWS and _catches(scope.node):
         return [[], [Item(name, inputs[:1], {"error": Unknown(name, "field-tokens")})]]
+    if result is THROWS and _ends_a_cycle(scope, source):
+        return [[]]
     if result is None or result is THROWS or is_nullish(result):
-        if scope.is_set("items"):
+        if scope.is_set("items") or scope.feeds_a_list():
             return [[repeated(scope.assume("items"), Item(name, inputs[:1], _opaque(scope)))]]
         passed = scope.assume("passed-items")
         return [[repeated(n.times(passed), Item(name, [item], _opaque(scope))) for n, item in entries(items)]]
@@ -114,6 +123,8 @@ def _as_list(scope: Scope, result: Value) -> list[Value]:
     if type(result) is Clipped:
         return scope.elements(result)
     if isinstance(result, ABSTRACT):  # one object or a list of them
-        count = scope.assume("items" if scope.is_set("items") else "passed-items")
-        return [repeated(count, result)]
+        plural = type(result) is Unknown and result.path[-1:] != () and result.path[-1].endswith(("s", "ist"))
+        if plural or scope.is_set("items") or scope.feeds_a_list():
+            return scope.elements(result)
+        return [repeated(scope.assume("passed-items"), result)]
     return [] if is_nullish(result) else [result]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from wflint.expressions.access import fields_of, get_path, split_path, with_path
 from wflint.expressions.convert import is_known, is_nullish, is_number, to_number, to_text
-from wflint.expressions.lists import unique
+from wflint.expressions.lists import shuffled, unique
 from wflint.expressions.machine import PERHAPS, Machine, first_of
 from wflint.expressions.values import (
     ABSTRACT,
@@ -22,6 +22,7 @@ from wflint.expressions.values import (
 from wflint.nodes.core.fields import field_names, only, without
 from wflint.nodes.core.summarize import summarize_effect
 from wflint.nodes.effects import Effect, Expand, Item, Items, Route, Scope, Whole
+from wflint.nodes.sizing import SHORT_FIELDS
 from wflint.workflow.model import Node
 
 
@@ -36,6 +37,8 @@ def _parts(scope: Scope, value: Value) -> list[Value]:
     if type(likeliest(value) if type(value) is Choice else value) is dict:
         known = likeliest(value)
         return scope.elements(known[REST]) if list(known) == [REST] else Machine(scope).column(known, 1)
+    if type(value) is Unknown and value.path and value.path[-1].lower() in SHORT_FIELDS:
+        return [value]
     if type(value) is list or isinstance(value, ABSTRACT):
         return scope.elements(value)
     return [] if value is UNDEFINED else [value]
@@ -136,12 +139,6 @@ def _sort(scope: Scope, items: Items) -> Items:
         if rows:
             return ordered
     return shuffled(items)
-
-
-def shuffled(items: Items) -> Items:
-    """The same number of items, any of which may come first."""
-    size = length(items)
-    return items if len(items) < 2 else [repeated(size.scaled(1 / len(items)), item) for item in items]
 
 
 def _rank(value: Value) -> tuple[bool, float, str]:
