@@ -3,6 +3,9 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
+from wflint.checks.subject import Subject
+from wflint.nodes.exposure import is_code
+from wflint.quantity import Quantity
 from wflint.workflow.model import Edge, Node, Workflow
 
 
@@ -19,6 +22,12 @@ def downstream(
                 if not (stops and stops(workflow.nodes[edge.target])):
                     todo.append(edge.target)
     return found
+
+
+def is_followed(subject: Subject, count: Quantity) -> bool:
+    """Whether a count rests on no Code node that was too hard to follow, and that may filter or gather."""
+    guessed = (assumed.node or "" for assumed in count.assumptions() if assumed.key == "passed-items")
+    return not any(is_code(node) for name in guessed if (node := subject.workflow.nodes.get(name)))
 
 
 def with_sub_nodes(workflow: Workflow, node: Node) -> list[Node]:

@@ -1,4 +1,4 @@
-"""Who can start a run, what stands in their way, and what they get back."""
+"""Who can start a run, which nodes can stop it, and what its sender gets back."""
 
 import re
 from collections.abc import Mapping
@@ -49,6 +49,10 @@ def is_gate(node: Node) -> bool:
     return not node.disabled and node.kind in _GATES
 
 
+def is_code(node: Node) -> bool:
+    return node.kind in _CODE
+
+
 def is_store(node: Node) -> bool:
     """Whether it can tell a known sender from a stranger, for a gate after it to act on."""
     return not node.disabled and node.kind in _STORES
@@ -65,6 +69,8 @@ def checks_credentials(node: Node) -> bool:
 
 def may_count_passes(node: Node) -> bool:
     """Whether it may end a cycle by a counter that cannot be followed."""
+    if not node.parameters:  # exported without its settings
+        return is_gate(node) or is_code(node)
     return _tests(node, _COUNTER_WORDS if is_gate(node) else "attempt|retries|iteration|runindex|staticdata")
 
 

@@ -6,15 +6,15 @@ from math import inf
 
 from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
-from wflint.checks.graph import downstream, with_sub_nodes, without_edges
+from wflint.checks.graph import downstream, is_followed, with_sub_nodes, without_edges
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.expressions.references import node_references
 from wflint.expressions.values import known_text, unknowns
 from wflint.flow.plan import upstream
 from wflint.nodes.calls import Place
-from wflint.nodes.core.sources import is_filtered, is_list_source
-from wflint.nodes.exposure import is_gate, may_count_passes, returns_last_output
+from wflint.nodes.core.sources import is_list_source, reads_everything
+from wflint.nodes.exposure import is_gate, is_store, may_count_passes, returns_last_output
 from wflint.settings import Amount
 from wflint.wording import usd
 from wflint.workflow.model import Edge, Node, Workflow
@@ -30,18 +30,22 @@ def _dearest(steps: Sequence[Step]) -> Step:
 
 @rule
 def unbounded_loop(subject: Subject) -> Iterator[Hit]:
+    reported: set[str] = set()  # of nested cycles, one is enough
     for cycle in subject.estimate.cycles:
         if cycle.bound != "none" or cycle.counter_like or cycle.workflow.key != subject.workflow.key:
             continue
         head, nodes = cycle.nodes[0], [subject.workflow.nodes[name] for name in cycle.nodes]
-        # A cycle that reads a list in each pass is working off a queue.
-        if any(may_count_passes(node) or is_list_source(node) for node in nodes):
+        # A cycle that reads a list or a table in each pass is working off a queue.
+        if any(may_count_passes(node) or is_list_source(node) or is_store(node) for node in nodes):
             continue
         endless = [
             step for step in subject.estimate.steps if step.calls.high == inf and not step.request.fault
         ]
         if steps := [step for step in endless if cycle.recursive or subject.main_node(step) in cycle.nodes]:
             step = _dearest(steps)
+            if step.node.name in reported:
+                continue
+            reported.add(step.node.name)
             what = "calls this workflow again" if cycle.recursive else "starts a cycle"
             yield Hit(
                 Place(subject.workflow.nodes[head]),
@@ -63,10 +67,10 @@ def unlimited_fan_out(subject: Subject) -> Iterator[Hit]:
                 fed.setdefault(assumed.node or "", []).append(step)
     for name, steps in fed.items():
         node = workflow.nodes.get(name)
-        if not node or not is_list_source(node) or is_filtered(node) or re.search(_HOLDS_SETTINGS, name):
+        if not node or not reads_everything(node) or re.search(_HOLDS_SETTINGS, name):
             continue
         unfiltered = downstream(workflow, [name], is_gate)
-        steps = [step for step in steps if subject.main_node(step) in unfiltered]
+        steps = [it for it in steps if subject.main_node(it) in unfiltered and is_followed(subject, it.calls)]
         if steps := steps and _with_long_list(subject, name, steps):
             cost = sum(step.usd.expected for step in steps if step.usd)
             yield Hit(
@@ -129,6 +133,8 @@ def _repeated(workflow: Workflow, steps: list[Step], edges: Sequence[Edge], afte
         len({it.output for it in workflow.outgoing.get(name, ()) if it.target in own}) > 1 for name in shared
     ):
         return []  # they part at a decision
+    if all(any(is_gate(workflow.nodes[name]) for name in branch) for branch in branches):
+        return []  # each has a test of its own, and the tests may exclude each other
     meant_once = [name for name in after if _expects_one_run(workflow.nodes[name], branches)]
     after_those = downstream(workflow, meant_once)
     return [step for step in steps if step.root.name in after_those or _asks_the_same(step, shared)]

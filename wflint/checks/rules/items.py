@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
-from wflint.checks.graph import with_setting, with_sub_nodes
+from wflint.checks.graph import is_followed, with_setting, with_sub_nodes
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.checks.written import prompt_texts
@@ -49,7 +49,7 @@ def _crowded(subject: Subject) -> list[_Crowded]:
         root, facts = step.root, trigger.facts
         if step.calls.high > 1 and root.raw.get("executeOnce") is not True and root.name in facts.nodes:
             size = facts.nodes[root.name].size
-            if size.expected >= 2:
+            if size.expected >= 2 and is_followed(subject, size):
                 found.append(_Crowded(step, facts, size))
     return found
 

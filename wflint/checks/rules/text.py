@@ -14,6 +14,7 @@ from wflint.expressions.references import expression_spans
 from wflint.expressions.template import is_expression
 from wflint.expressions.values import Json, Unknown, Value, concat, known_text, unknowns
 from wflint.nodes.calls import Place
+from wflint.nodes.exposure import is_code
 from wflint.nodes.sizing import assumption_for
 from wflint.wording import counted
 
@@ -27,11 +28,16 @@ _PROSE = (
     "tool-call-tokens",
 )
 _INDENTS = r"JSON\.stringify\(.*?,\s*null\s*,\s*[1-9]"
+_MAY_ESCAPE = r"(?i)replace|stringify|escape|encode|JsonString"
 _MOST_TRIED = 200  # expressions of one parameter
 
 
-def _is_prose(hole: Unknown) -> bool:
-    """Ids, names and numbers hold no quotes or line breaks."""
+def _is_prose(step: Step, hole: Unknown) -> bool:
+    """Ids, names and numbers hold no quotes or line breaks. Unfollowed code may have escaped it."""
+    source = step.workflow.nodes.get(hole.node)
+    is_opaque = source and (is_code(source) or (hole.sized_by == "text-tokens" and not hole.path))
+    if source and is_opaque and re.search(_MAY_ESCAPE, str(source.parameters)):
+        return False
     return assumption_for(hole) in _PROSE
 
 
@@ -41,7 +47,10 @@ def unescaped_json(subject: Subject) -> Iterator[Hit]:
         place = step.request.body
         if not place or step.request.fault:
             continue
-        text, has_prose = place.node.get(*place.path), any(map(_is_prose, step.request.unescaped))
+        text, has_prose = (
+            place.node.get(*place.path),
+            any(_is_prose(step, it) for it in step.request.unescaped),
+        )
         is_template = is_expression(text) and text[1:].lstrip()[:2] != "{{"
         found = (
             list(_unescaped(step, trigger, text)) if is_template and (has_prose or "tring" in text) else []
@@ -77,7 +86,7 @@ def _unescaped(step: Step, trigger: Trigger, text: str) -> Iterator[tuple[tuple[
             continue
         values = trigger.facts.evaluate(step.root, f"= {{{{{text[start:end]}}}}}")
         holes = [hole for value in values for hole in parse_json(concat(['"', value, '"'])).raw_holes]
-        if any(map(_is_prose, holes)) or (
+        if any(_is_prose(step, hole) for hole in holes) or (
             any(map(_is_raw_json, values)) and "replace" not in text[start:end]
         ):
             # Fixed text with a backslash was written for JSON already.

@@ -10,8 +10,10 @@ from wflint.nodes.core.sources import is_filtered
 from wflint.workflow.model import Node
 
 _HTTP_TOOLS = ("httpRequestTool", "lc.toolHttpRequest")
-_FETCHES = r"search|scrape|crawl|r\.jina\.ai"
+_FETCHES = r"(?<!re)search|scrape|crawl|r\.jina\.ai"
 _PAGE_SIZE = r"limit|max_?results|num_?results|per_?page|page_?size|top_?k|\b(?:num|count|size|rows)\b"
+# A session key that is new for each message, so that the window never fills.
+_NEW_SESSION = r"(?i)\$now|\$execution|timestamp|message(?:s\[0\]\.|_)?id|\.(?:text|content|output)\b"
 _ANY_URL = r"=?\s*(?:https?://)?(?:\{[\w-]+\}|\{\{\s*(?:/\*.*?\*/\s*)?\$fromAI[^{}]*\}\})\s*"
 
 
@@ -29,7 +31,8 @@ def unbounded_output(tool: Node) -> tuple[Place, str, str] | None:
             return None
         url, place = str(tool.get("url", default="")), Place(tool, ("url",))
         remedy = 'turn on "Optimize Response", and select fields or truncate it'
-        if re.fullmatch(_ANY_URL, url) and tool.choice("method", default="GET") == "GET":
+        is_api = tool.get("authentication") or "uthorization" in str(tool.get("headerParameters"))
+        if re.fullmatch(_ANY_URL, url) and tool.choice("method", default="GET") == "GET" and not is_api:
             return place, "the whole of any page that the model names", remedy
         address = re.sub(r"(?s)\{\{.*?\}\}", "", url).lower()
         if re.search(_FETCHES, address) and not re.search(_PAGE_SIZE, str(tool.parameters).lower()):
@@ -65,6 +68,8 @@ def session_key(memory: Node) -> str | None:
 def memory_window(memory: Node) -> tuple[Place, float] | None:
     """The exchanges that it keeps, where the workflow says so. n8n takes 0 for all of them."""
     written = memory.get("contextWindowLength")
+    if written is None or re.search(_NEW_SESSION, str(memory.get("sessionKey"))):
+        return None
     length = as_number(written.removeprefix("=") if isinstance(written, str) else written)
     return None if length is None else (Place(memory, ("contextWindowLength",)), length or inf)
 
