@@ -27,7 +27,7 @@ _PASS_ON = frozenset(
 _ADD_FIELDS = frozenset("crypto markdown moveBinaryData readWriteFile.write editImage.information".split())
 _ONE_FOR_ALL = frozenset(
     "convertToFile.csv convertToFile.html convertToFile.ods convertToFile.rtf convertToFile.xls "
-    "convertToFile.xlsx spreadsheetFile.toFile html.convertToHtmlTable redis.info".split()
+    "convertToFile.xlsx spreadsheetFile.toFile html.convertToHtmlTable".split()
 )
 _SHEET_WRITES = ("googleSheets.append", "googleSheets.update", "googleSheets.appendOrUpdate")
 _FILTERS = ("dataTable.rowExists", "dataTable.rowNotExists")
