@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 # By the prefix that each provider gives its keys. The first that fits names the provider.
 _SHAPES = {
@@ -32,7 +33,17 @@ def is_random(token: str) -> bool:
 
 def may_hold_key(content: bytes) -> bool:
     """A quick test of any bytes in which text stands as UTF-8."""
-    return any(re.search(prefix.encode() + rb"[\w-]{32}", content) for prefix in _SHAPES)
+    return any(pattern.search(content) for pattern in _by_last_character())
+
+
+@cache
+def _by_last_character() -> list[re.Pattern[bytes]]:
+    """A search is quick when it starts at a rare character, and one such ends several prefixes."""
+    behind: dict[str, list[str]] = {}
+    for prefix in _SHAPES:
+        start = prefix if prefix[-1].isalpha() else prefix[-1]
+        behind.setdefault(start, []).append(f"(?<={prefix})")
+    return [re.compile(rf"{start}(?:{'|'.join(it)})[\w-]{{32}}".encode()) for start, it in behind.items()]
 
 
 def keys_in(text: str) -> Iterator[tuple[str, str]]:

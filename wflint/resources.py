@@ -1,9 +1,26 @@
-"""Where the bundled data lies: inside the package in a wheel, at the root in a checkout."""
+"""Finds what is installed with wflint: its data, and the compiled parts of its libraries."""
 
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).parent
+# Inside the package in a wheel, at the root in a checkout.
 _DATA = PACKAGE / "_data" if (PACKAGE / "_data").is_dir() else PACKAGE.parent
 
 RULES = _DATA / "rules"
 PRICES = _DATA / "prices"
+
+
+def compiled_core(name: str) -> Any:
+    """A package's extension module alone. The package itself would take some 6 ms to import."""
+    if name not in sys.modules:
+        package = find_spec(name.partition(".")[0])
+        spec = package and PathFinder.find_spec(name, package.submodule_search_locations)
+        if spec is None or spec.loader is None:
+            raise ModuleNotFoundError(f"No module named {name!r}")
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]

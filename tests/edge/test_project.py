@@ -137,7 +137,7 @@ from wflint.cli import app, estimate
 multiprocessing.set_start_method("fork")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 estimate.entry = lambda *_: {end}
-app.main()
+main()
 """
     command = [sys.executable, "-c", script, "estimate", "--jobs", "2"]
     result = subprocess.run(command, capture_output=True, text=True, start_new_session=True, check=False)

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from wflint.analysis.analyzer import Analyzer, reprice
 from wflint.analysis.results import Estimate, Step, Trigger
 from wflint.nodes.calls import Call, Place
 from wflint.workflow.model import Location, Node, Workflow
+
+Found = TypeVar("Found")
 
 
 class Subject:
@@ -15,6 +18,7 @@ class Subject:
     def __init__(self, estimate: Estimate, analyzer: Analyzer, rise: str | None = None) -> None:
         self.estimate = estimate
         self.analyzer = analyzer
+        self.remembered: dict[object, Any] = {}
         self.rise = rise  # how it has become dearer since the baseline
         self.workflow = estimate.workflow
         self.settings = estimate.settings
@@ -73,6 +77,17 @@ class Subject:
         """What a changed workflow or analyzer saves a run. It costs a second walk."""
         before, after = self.estimate.usd_per_run, (analyzer or self.analyzer).estimate(changed).usd_per_run
         return _gain(before.expected, after.expected) if before and after else None
+
+
+def once(find: Callable[[Subject], Found]) -> Callable[[Subject], Found]:
+    """For what several rules ask of one workflow."""
+
+    def remembering(subject: Subject) -> Found:
+        if find not in subject.remembered:
+            subject.remembered[find] = find(subject)
+        return cast(Found, subject.remembered[find])
+
+    return remembering
 
 
 def saving_on(step: Step, change: Callable[[Call], Call]) -> float | None:

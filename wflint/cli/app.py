@@ -62,9 +62,3 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="wflint")
 def cli() -> None:
     """Find, price and lint the LLM calls of n8n workflows."""
-
-
-def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    cli(prog_name="wflint")

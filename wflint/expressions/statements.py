@@ -29,6 +29,7 @@ _UNCERTAIN = {Jump.RETURN: Jump.MAY_RETURN, Jump.BREAK: Jump.MAY_BREAK, Jump.CON
 _BY_REACH = (Jump.MAY_RETURN, Jump.MAY_BREAK, Jump.MAY_CONTINUE)
 _THROWS = object()
 _SHORT_LOOP = 20
+_MOST_DOUBTFUL_SPINS = 2000
 _SHORTEST_CHUNK = 200  # characters; a smaller stride is through a list
 
 
@@ -248,7 +249,11 @@ def _loop(machine: Machine, outer: Variables, tree: Tree) -> Jump | None:
             continue
         _run(machine, scope, step)
         done += 1
-        if done == 2 and machine.doubts > doubts:  # more passes over run-time data would tell nothing new
+        machine.spins += 1
+        # More passes over run-time data would tell nothing new.
+        if machine.doubts and machine.spins > _MOST_DOUBTFUL_SPINS:
+            passes = _passes(machine, scope, test, step, 1)
+        elif done == 2 and machine.doubts > doubts:
             passes = _passes(machine, scope, test, step, _SHORT_LOOP)
     for name in scope.values:
         scope.values[name] = Unknown(machine.environment.node_name, "field-tokens", shape="number")

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from wflint.expressions.values import UNDEFINED
+from wflint.resources import compiled_core
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -66,9 +67,9 @@ def literal(source: str) -> Any:
 @cache
 def _parser() -> "Parser":
     import tree_sitter
-    import tree_sitter_javascript
 
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_javascript.language()))
+    grammar = compiled_core("tree_sitter_javascript._binding").language()
+    return tree_sitter.Parser(tree_sitter.Language(grammar))
 
 
 def _path(start: str, steps: str) -> Tree:

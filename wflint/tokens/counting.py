@@ -6,14 +6,11 @@ in them. The whole vocabulary is loaded once there is enough text to repay it.
 """
 
 import re
-import sys
 from collections import Counter
-from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from typing import Any
 
+from wflint.resources import compiled_core
 from wflint.tokens import splitting
 
 _PIECEWISE_CHARACTERS = 150_000
@@ -74,16 +71,5 @@ class TokenCounter:
 _counter = cache(TokenCounter)
 
 
-@cache
-def _byte_pair_encoder() -> Callable[[dict[bytes, int], dict[str, int], str], Any]:
-    """tiktoken's compiled core, without the 6 ms that its package spends importing threads and plug-ins."""
-    name = "tiktoken._tiktoken"
-    if name not in sys.modules:
-        package = find_spec("tiktoken")
-        spec = package and PathFinder.find_spec(name, package.submodule_search_locations)
-        if spec is None or spec.loader is None:
-            raise ModuleNotFoundError(f"No module named {name!r}")
-        sys.modules[name] = module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[name])
-    encoder: Callable[..., Any] = sys.modules[name].CoreBPE
-    return encoder
+def _byte_pair_encoder() -> Any:
+    return compiled_core("tiktoken._tiktoken").CoreBPE

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
 from wflint.checks.graph import is_followed, with_setting, with_sub_nodes
 from wflint.checks.registry import rule
-from wflint.checks.subject import Subject
+from wflint.checks.subject import Subject, once
 from wflint.checks.written import prompt_texts
 from wflint.expressions.convert import is_known
 from wflint.expressions.references import expressions_in, node_references
@@ -42,7 +41,7 @@ class _Crowded(NamedTuple):
         return f"{'' if low == high else 'about '}{number(round(expected))} items"
 
 
-@lru_cache(maxsize=1)  # the rules of one workflow run one after the other
+@once
 def _crowded(subject: Subject) -> list[_Crowded]:
     found = []
     for step, trigger in subject.reached:
