@@ -29,7 +29,7 @@ _UNCERTAIN = {Jump.RETURN: Jump.MAY_RETURN, Jump.BREAK: Jump.MAY_BREAK, Jump.CON
 _BY_REACH = (Jump.MAY_RETURN, Jump.MAY_BREAK, Jump.MAY_CONTINUE)
 _THROWS = object()
 _SHORT_LOOP = 20
-_MOST_DOUBTFUL_SPINS = 2000
+_MOST_SPINS = 2500
 _SHORTEST_CHUNK = 200  # characters; a smaller stride is through a list
 
 
@@ -250,8 +250,8 @@ def _loop(machine: Machine, outer: Variables, tree: Tree) -> Jump | None:
         _run(machine, scope, step)
         done += 1
         machine.spins += 1
-        # More passes over run-time data would tell nothing new.
-        if machine.doubts and machine.spins > _MOST_DOUBTFUL_SPINS:
+        # More passes of long arithmetic, or over run-time data, would tell nothing new.
+        if machine.spins > _MOST_SPINS:
             passes = _passes(machine, scope, test, step, 1)
         elif done == 2 and machine.doubts > doubts:
             passes = _passes(machine, scope, test, step, _SHORT_LOOP)

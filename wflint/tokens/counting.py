@@ -17,6 +17,9 @@ _PIECEWISE_CHARACTERS = 150_000
 _REMEMBERED_CHARACTERS = 20_000
 # tiktoken's matcher overflows its stack on about a million spaces in a row.
 _LONG_BLANK = 100_000
+_LONG_TEXT = 1_000_000
+# With no special token at all, tiktoken's search for them stops at every character.
+_UNUSED_SPECIAL = {"<|endoftext|>": 2**30}
 
 
 def count(text: str, encoding: str = "o200k_base") -> int:
@@ -49,6 +52,8 @@ class TokenCounter:
         if len(text) > _LONG_BLANK and re.search(rf"(?<!\s)\s{{{_LONG_BLANK}}}", text):
             pieces = splitting.pieces(text, self._encoding)
             return sum(len(self._whole.encode_single_piece(piece.encode())) for piece in pieces)
+        if len(text) < _LONG_TEXT:
+            return len(self._whole.encode_ordinary(text))
         # A buffer of 32-bit tokens, where a list would take ten times the memory.
         return memoryview(self._whole.encode_to_tiktoken_buffer(text, set())).nbytes // 4
 
@@ -65,7 +70,7 @@ class TokenCounter:
 
     @cached_property
     def _whole(self) -> Any:
-        return _byte_pair_encoder()(self._vocabulary.ranks(), {}, splitting.PATTERNS[self._encoding])
+        return _byte_pair_encoder()(self._vocabulary.ranks(), _UNUSED_SPECIAL, splitting.PATTERNS[self._encoding])
 
 
 _counter = cache(TokenCounter)

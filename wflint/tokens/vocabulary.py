@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from mmap import ACCESS_READ, mmap
-from struct import iter_unpack, unpack_from
+from struct import unpack_from
 
 from marisa_trie import BinaryTrie
 
@@ -19,7 +19,7 @@ class Vocabulary:
         self._ranks = _mapped(f"{encoding}.ranks")  # a little-endian 32-bit rank for each key id
 
     def ranks(self) -> dict[bytes, int]:
-        by_key_id = [rank for (rank,) in iter_unpack("<I", self._ranks)]
+        by_key_id = unpack_from(f"<{len(self._ranks) // 4}I", self._ranks)
         return {token: by_key_id[key_id] for token, key_id in self.tokens.iteritems()}
 
     def ranks_within(self, pieces: Iterable[bytes]) -> dict[bytes, int]:
