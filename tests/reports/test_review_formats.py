@@ -195,3 +195,10 @@ def test_no_report_holds_a_prompt_a_secret_or_a_control_character(form):
     for command in (["check"], ["diff", "HEAD", "--max-increase-usd", "0"]):
         report = run(*command, "--format", form).stdout
         assert "Ask" in report and "PRIVATE" not in report and "\x1b" not in report
+
+
+def test_markdown_ranks_a_partly_priced_workflow_by_what_is_known():
+    partly = Flow(hourly(), ask(model="large"), ask("Novel", model="gpt-9"), name="Partly")
+    put({"a.json": desk(), "b.json": partly})
+    by_workflow = run("estimate", "--format", "markdown").stdout.partition("Cost by workflow")[2]
+    assert by_workflow.index("| Partly |") < by_workflow.index("| Desk |")

@@ -10,7 +10,7 @@ from wflint.diff.comparison import Comparison, DiffResult
 from wflint.diff.movement import Figure, Verdict
 from wflint.diff.profile import Profile
 from wflint.reports.document import document, money
-from wflint.reports.findings import finding_json, finding_lines
+from wflint.reports.findings import finding_json, finding_lines, listed, unread_clause
 from wflint.reports.text import Line, Span, shorten, table
 from wflint.wording import counted, number, usd
 
@@ -53,8 +53,8 @@ def headline(result: DiffResult) -> str:
     sentence = ", ".join(parts) + _sum(result) if parts else "No change in cost"
     if result.errors and not parts:
         sentence = "Not everything could be compared"
-    elif result.errors:
-        sentence += f"; {counted(len({path for path, _ in result.errors}), 'file')} could not be compared"
+    else:
+        sentence += unread_clause(result.errors, "compared")
     if serious := sum(finding.reaches("warning") for finding in result.findings):
         sentence += f"; {counted(serious, 'new finding')}"
     if result.breaches:
@@ -128,7 +128,7 @@ def as_text(result: DiffResult, show_info: bool) -> Iterator[Line]:
         if each.changes:
             yield from _workflow(each)
             yield []
-    shown = [finding for finding in result.findings if show_info or finding.severity != "info"]
+    shown = listed(result.findings, show_info)
     for title, findings in (("New findings", shown), ("Limits", result.breaches)):
         if findings:
             yield [Span(title, "bold")]

@@ -6,11 +6,25 @@ from typing import Any
 
 from wflint.checks.findings import Finding
 from wflint.checks.review import CheckResult
+from wflint.errors import Problem
 from wflint.reports.document import document, money
 from wflint.reports.text import Line, Span
 from wflint.wording import counted, usd
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "info": "cyan"}
+
+
+def listed(findings: Iterable[Finding], show_info: bool) -> list[Finding]:
+    return [finding for finding in findings if show_info or finding.severity != "info"]
+
+
+def saving_clause(finding: Finding) -> str:
+    return f" (saves {usd(finding.saving_usd_per_run)} a run)" if finding.saving_usd_per_run else ""
+
+
+def unread_clause(errors: Iterable[Problem], verb: str = "checked in full") -> str:
+    files = len({path for path, _ in errors})
+    return f"; {counted(files, 'file')} could not be {verb}" if files else ""
 
 
 def finding_lines(finding: Finding) -> Iterator[Line]:
@@ -20,13 +34,13 @@ def finding_lines(finding: Finding) -> Iterator[Line]:
         Span(f" {finding.rule}: ", "dim"),
         finding.message,
     ]
-    saving = f" (saves {usd(finding.saving_usd_per_run)} a run)" if finding.saving_usd_per_run else ""
+    saving = saving_clause(finding)
     if finding.help or saving:
         yield [Span("  help: ", "green"), finding.help, saving]
 
 
 def as_text(result: CheckResult, show_info: bool) -> Iterator[Line]:
-    shown = [finding for finding in result.findings if show_info or finding.severity != "info"]
+    shown = listed(result.findings, show_info)
     for finding in shown:
         yield from finding_lines(finding)
     if shown:
@@ -34,10 +48,10 @@ def as_text(result: CheckResult, show_info: bool) -> Iterator[Line]:
     if folded := Counter(finding.rule for finding in result.findings[len(shown) :]):
         counts = ", ".join(f"{rule} ({count:,})" for rule, count in folded.most_common())
         yield [Span("info: ", STYLES["info"]), counts, Span("; --show-info lists them", "dim")]
-    yield [Span(_summary(result), "bold")]
+    yield [Span(summary(result), "bold")]
 
 
-def _summary(result: CheckResult) -> str:
+def summary(result: CheckResult) -> str:
     if not result.workflows:
         skipped = f": skipped {counted(len(result.skipped), 'other file')}" if result.skipped else ""
         return f"No workflow was checked{skipped}."
@@ -45,14 +59,10 @@ def _summary(result: CheckResult) -> str:
     found = " and ".join(
         counted(counts[severity], severity) for severity in ("error", "warning") if counts[severity]
     )
-    summary = f"{found or 'No errors or warnings'} in {counted(result.workflows, 'workflow')}"
+    sentence = f"{found or 'No errors or warnings'} in {counted(result.workflows, 'workflow')}"
     if result.accepted:
-        summary += f"; the baseline accepts {counted(result.accepted, 'finding')}"
-    if result.errors:
-        summary += (
-            f"; {counted(len({path for path, _ in result.errors}), 'file')} could not be checked in full"
-        )
-    return summary + "."
+        sentence += f"; the baseline accepts {counted(result.accepted, 'finding')}"
+    return f"{sentence}{unread_clause(result.errors)}."
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:

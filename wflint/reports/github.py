@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from wflint.checks.review import CheckResult
 from wflint.reports.annotation import in_one_line
+from wflint.reports.findings import listed
 from wflint.reports.text import printable
 from wflint.wording import counted
 
@@ -24,16 +25,10 @@ def render(result: CheckResult, show_info: bool) -> tuple[str, int]:
     by_level: dict[str, list[str]] = {level: [] for level in _LEVELS.values()}
     for path, message in result.errors:
         by_level["error"].append(command("error", message, {"file": path, "title": "wflint"}))
-    for finding in result.findings:
-        if show_info or finding.severity != "info":
-            level, title = _LEVELS[finding.severity], f"wflint {finding.rule}"
-            place = {
-                "file": finding.location.path,
-                "line": finding.line,
-                "col": finding.column,
-                "title": title,
-            }
-            by_level[level].append(command(level, in_one_line(finding), place))
+    for finding in listed(result.findings, show_info):
+        level, title = _LEVELS[finding.severity], f"wflint {finding.rule}"
+        place = {"file": finding.location.path, "line": finding.line, "col": finding.column, "title": title}
+        by_level[level].append(command(level, in_one_line(finding), place))
     every = sum(map(len, by_level.values()))
     kept = {level: commands[:MOST_OF_A_LEVEL] for level, commands in by_level.items()}
     if sum(map(len, kept.values())) < every:

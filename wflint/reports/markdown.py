@@ -30,7 +30,11 @@ def name(raw: str) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> list[str]:
     """Cells are Markdown already. `align` holds "<" or ">" for each column."""
     rule = ["---:" if side == ">" else ":---" for side in align]
-    return [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
+    return [row(cells) for cells in (header, rule, *rows)]
+
+
+def row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def short_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:

@@ -7,13 +7,14 @@ from wflint.checks.findings import Finding
 from wflint.checks.review import CheckResult
 from wflint.errors import Problem
 from wflint.reports import markdown
+from wflint.reports.findings import listed, saving_clause, unread_clause
 from wflint.reports.markdown import name, text
 from wflint.wording import counted, usd
 
 
 def render(result: CheckResult, show_info: bool) -> str:
     """Empty when there is nothing to say."""
-    shown = [finding for finding in result.findings if show_info or finding.severity != "info"]
+    shown = listed(result.findings, show_info)
     if not shown and not result.errors:
         return ""
     verdict = "failed" if result.failed or result.errors else "passed"
@@ -30,9 +31,7 @@ def render(result: CheckResult, show_info: bool) -> str:
 def _counts(result: CheckResult, shown: Sequence[Finding]) -> str:
     counts = Counter(finding.severity.replace("info", "note") for finding in shown)
     found = ", ".join(counted(count, severity) for severity, count in counts.items()) or "No findings"
-    unread = len({path for path, _ in result.errors})
-    rest = f"; {counted(unread, 'file')} could not be checked in full" if unread else ""
-    return f"{found} in {counted(result.workflows, 'workflow')}{rest}."
+    return f"{found} in {counted(result.workflows, 'workflow')}{unread_clause(result.errors)}."
 
 
 def _by_node(findings: Sequence[Finding]) -> list[str]:
@@ -55,7 +54,7 @@ def _by_node(findings: Sequence[Finding]) -> list[str]:
 
 def finding_item(finding: Finding) -> str:
     place = f"{text(finding.location.path, 200)}:{finding.line}"
-    saving = f" (saves {usd(finding.saving_usd_per_run)} a run)" if finding.saving_usd_per_run else ""
+    saving = saving_clause(finding)
     remedy = f"<br>Help: {text(finding.help)}{saving}" if finding.help else saving
     return f"**{finding.severity}** {name(finding.rule)} at {place}: {text(finding.message)}{remedy}"
 

@@ -7,6 +7,7 @@ from wflint.diff.alignment import differs
 from wflint.diff.comparison import Comparison, DiffResult
 from wflint.reports import markdown
 from wflint.reports.diff import VERDICTS, Row, cause_text, headline, rows
+from wflint.reports.findings import listed
 from wflint.reports.markdown import name, text
 from wflint.reports.markdown_check import error_list, finding_item
 from wflint.wording import usd
@@ -18,7 +19,7 @@ def render(result: DiffResult, show_info: bool = False) -> str:
     if not shown and not result.status:
         return ""
     verdict = "wflint failed" if result.status else "wflint"
-    findings = [finding for finding in result.findings if show_info or finding.severity != "info"]
+    findings = listed(result.findings, show_info)
     moved = [each for each in result.workflows if each.changes]
     breaches = [breach for each in shown for breach in each.breaches]
     top = [

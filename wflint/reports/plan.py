@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
-from textwrap import wrap
 
 from wflint.planning.evidence import Evidence, Gate, Gates
 from wflint.planning.intervals import wilson
 from wflint.planning.plan import Plan, Strategy
 from wflint.planning.strategies import BASELINES
-from wflint.reports.text import Cell, Line, Span, printable, shorten, table
+from wflint.reports.layout import wrapped
+from wflint.reports.text import Cell, Line, Span, shorten, spaced, table
 from wflint.wording import counted, number, usd
 
-_WIDTH = 80
 _MOST_GROUPS = 20
 
 
@@ -25,7 +24,7 @@ def as_text(plan: Plan) -> list[Line]:
         _gates(plan.evidence, plan.evidence.gates) if plan.evidence and plan.evidence.gates else [],
         [_title("Basis"), *_listed(plan.basis.items())],
     ]
-    return [line for section in sections if section for line in (*section, [])][:-1]
+    return spaced(sections)
 
 
 def _title(text: str) -> Line:
@@ -38,8 +37,7 @@ def _percent(share: float | None) -> str:
 
 def _listed(entries: Iterable[tuple[str, str]]) -> Iterator[Line]:
     for label, text in entries:
-        for row, piece in enumerate(wrap(printable(text), _WIDTH - 13, break_on_hyphens=False)):
-            yield [f"  {'' if row else label:<11}", piece]
+        yield from wrapped(f"  {label:<11}", text)
 
 
 def _heading(plan: Plan) -> list[Line]:

@@ -7,7 +7,7 @@ from wflint.errors import Problem
 from wflint.prompts.quotes import Quote, Quoted, percent_saved
 from wflint.prompts.runs import Comparison
 from wflint.reports.document import document, money
-from wflint.reports.text import Cell, Line, Span, table
+from wflint.reports.text import Cell, Line, Span, spaced, table
 from wflint.wording import counted, number, usd
 
 
@@ -34,8 +34,7 @@ def compare_text(prompts: Sequence[Quoted], runs: Sequence[Comparison], out: int
 
 
 def joined(blocks: Sequence[Sequence[Line]], remarks: Sequence[str]) -> list[Line]:
-    lines: list[Line] = [line for block in blocks for line in (*block, [])]
-    return [*lines, *([Span(remark, "dim")] for remark in remarks)] if lines and remarks else lines[:-1]
+    return spaced([*blocks, [[Span(remark, "dim")] for remark in remarks]]) if blocks else []
 
 
 def output_remark(out: int) -> str:

@@ -14,6 +14,10 @@ _FINDING = (
     *("path", "line", "column", "severity", "rule", "workflow", "node"),
     *("message", "help", "saving_usd_per_run", "fingerprint"),
 )
+_STEP = (
+    *("path", "workflow", "node", "kind", "provider", "model", "calls", "input_tokens", "output_tokens"),
+    *("usd_per_run_low", "usd_per_run", "usd_per_run_high", "workflow_runs_per_day", "workflow_usd_per_day"),
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
@@ -26,24 +30,6 @@ def of_findings(result: "CheckResult") -> str:
 
 def of_estimates(workflows: Sequence[Entry]) -> str:
     """A row for each step."""
-    header = [
-        "path",
-        "workflow",
-        "node",
-        "kind",
-        "provider",
-        "model",
-        "calls",
-        "input_tokens",
-        "output_tokens",
-    ]
-    header += [
-        "usd_per_run_low",
-        "usd_per_run",
-        "usd_per_run_high",
-        "workflow_runs_per_day",
-        "workflow_usd_per_day",
-    ]
     rows = (
         [
             workflow["path"],
@@ -57,7 +43,7 @@ def of_estimates(workflows: Sequence[Entry]) -> str:
         for workflow in workflows
         for step in workflow["steps"]
     )
-    return _sheet(header, rows)
+    return _sheet(_STEP, rows)
 
 
 def of_diff(result: "DiffResult") -> str:

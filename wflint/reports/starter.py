@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wflint.assumptions import definition
 from wflint.quantity import Assumed
-from wflint.reports.toml import dotted
+from wflint.reports import toml
 
 HOOK = r"""repos:
   - repo: local
@@ -53,9 +53,9 @@ class Guess(NamedTuple):
 
 def starter_config(model: str, without_traffic: Sequence[str], guesses: Sequence[Guess]) -> str:
     """Valid as it is, and with any of its tables uncommented. `without_traffic` holds workflows' names."""
-    tables: dict[tuple[str, ...], dict[str, list[str]]] = {}
+    tables: dict[tuple[str, str], dict[str, list[str]]] = {}
     for name in without_traffic:
-        tables[name,] = {
+        tables[name, ""] = {
             "runs-per-day": [
                 "## Its traffic is unknown, and so is its cost a day. These numbers are only examples.",
                 "# runs-per-day = 100",
@@ -64,12 +64,11 @@ def starter_config(model: str, without_traffic: Sequence[str], guesses: Sequence
         }
     for guess in guesses:
         assumed = guess.assumed
-        keys = (assumed.workflow, *(("nodes", assumed.node) if assumed.node else ()))
-        tables.setdefault(keys, {})[assumed.key] = list(_guess_lines(guess))
+        tables.setdefault((assumed.workflow, assumed.node or ""), {})[assumed.key] = list(_guess_lines(guess))
     lines = [_GENERAL.format(model=model)]
     for keys, settings in sorted(tables.items()):
         lines += [
-            f"# [{dotted('workflows', *keys)}]",
+            f"# {toml.heading(*keys)}",
             *(line for own in settings.values() for line in own),
             "",
         ]
@@ -80,7 +79,4 @@ def _guess_lines(guess: Guess) -> Iterator[str]:
     key, value, high = guess.assumed[:3]
     meaning = definition(key)
     yield f"## {meaning.meaning if meaning else key}. Doubled: {guess.growth:+.0%} a run."
-    expected, high = round(value, 3), round(high, 3)
-    yield f"# {key} = " + (
-        f"{{ expected = {expected:.15g}, high = {high:.15g} }}" if high > expected else f"{expected:.15g}"
-    )
+    yield f"# {toml.setting(key, value, high)}"

@@ -34,6 +34,11 @@ def plain(lines: Iterable[Line]) -> str:
     return "".join("".join(span(cell).text for cell in line).rstrip() + "\n" for line in lines)
 
 
+def spaced(blocks: Iterable[Sequence[Line]]) -> list[Line]:
+    """With an empty line between those that hold any."""
+    return [line for block in blocks if block for line in (*block, [])][:-1]
+
+
 def width(text: str) -> int:
     if text.isascii():
         return len(text)

@@ -1,7 +1,6 @@
 """Puts the data, the styles and the scripts into one file that can load nothing else."""
 
 import json
-import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Sequence
@@ -15,11 +14,10 @@ from wflint import __version__
 from wflint.assumptions import definition
 from wflint.checks.findings import Finding
 from wflint.checks.review import CheckResult
-from wflint.keys import keys_in, redacted
+from wflint.reports import costs
 from wflint.reports.document import SCHEMA_VERSION
-from wflint.reports.estimate import _about, _total
 from wflint.reports.estimate_json import Entry, totals
-from wflint.reports.findings import _summary
+from wflint.reports.findings import summary
 from wflint.reports.html.sheet import Key, Sheet
 from wflint.reports.text import plain, printable
 from wflint.wording import usd
@@ -35,7 +33,7 @@ def page(sheets: Sequence[Sheet], checked: CheckResult, days_per_month: float, t
     overview = {
         "schema_version": SCHEMA_VERSION,
         **_headline(sheets, days_per_month),
-        "checked": _summary(checked),
+        "checked": summary(checked),
         "workflows": [
             each.row
             | {"id": ids[each.key], "findings": dict(Counter(it["severity"] for it in findings[each.key]))}
@@ -70,11 +68,13 @@ def page(sheets: Sequence[Sheet], checked: CheckResult, days_per_month: float, t
 
 def _headline(sheets: Sequence[Sheet], days_per_month: float) -> Entry:
     if not sheets:
-        return {"headline": "No workflow was read, so nothing was estimated."}
+        return {"headline": costs.NOTHING_READ}
     entries = [each.entry for each in sheets]
-    wrapped = plain(_total(totals(entries, days_per_month), _about(*entries)))
-    headline, *caveats = re.sub(r"\n +", " ", wrapped).splitlines()
-    return {"headline": headline, "caveats": caveats}
+    whole = totals(entries, days_per_month)
+    return {
+        "headline": plain([costs.total_line(whole, entries)]).rstrip(),
+        "caveats": [f"{label}: {text}" for label, text in costs.total_remarks(whole)],
+    }
 
 
 def _ids(sheets: Sequence[Sheet]) -> dict[Key, str]:
@@ -113,8 +113,6 @@ def _by_workflow(findings: Sequence[Finding], ids: dict[Key, str]) -> dict[Key |
 
 def _block(name: str, data: Entry) -> str:
     text = json.dumps(_tidied(data), separators=(",", ":"), ensure_ascii=False, allow_nan=False)
-    for key in {key for _, key in keys_in(text)}:  # pasted where a name belongs
-        text = text.replace(key, redacted(key))
     inert = text.replace("<", "\\u003c")  # so that no name can end the element or open a comment
     return f'<script type="application/json" id="{name}">{inert}</script>'
 

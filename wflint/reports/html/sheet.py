@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wflint.analysis.results import Estimate
 from wflint.pricing.catalog import Catalog
-from wflint.reports.estimate import _about, _expected, _priced_per_day, _remarks, _trigger_row, _why_no_runs
+from wflint.reports import costs
 from wflint.reports.estimate_json import Entry, entry
 from wflint.reports.html import canvas
 from wflint.reports.html.steps import assumption_row, priced, spend, step_card
@@ -48,11 +48,11 @@ def sheet(estimate: Estimate, days_per_month: float, catalog: Catalog) -> Sheet:
             for assumed in assumptions
         ],
         "triggers": [
-            [span(cell).text for cell in _trigger_row(trigger, days_per_month)[:4]]
+            [span(cell).text for cell in costs.trigger_row(trigger, days_per_month)[:4]]
             for trigger in result["triggers"]
             if trigger["steps"]
         ],
-        "remarks": list(_remarks(result, result["steps"])),
+        "remarks": list(costs.remarks(result, result["steps"])),
     }
     callees = {
         places[callee.node.name]: (callee.workflow.path, callee.workflow.json_path)
@@ -113,12 +113,12 @@ def _row(workflow: Entry, days_per_month: float) -> Entry:
     }
     if not workflow["steps"]:
         return row
-    run, runs, known = workflow["usd_per_run"], workflow["runs_per_day"], _priced_per_day(workflow)
+    run, runs, known = workflow["usd_per_run"], workflow["runs_per_day"], costs.priced_per_day(workflow)
     worst = inf if workflow["unbounded"] or (run and run["high"] is None) else run and run["high"]
     return row | {
-        "run": _amount(run, workflow["priced_usd_per_run"]["expected"], _about(workflow)),
+        "run": _amount(run, workflow["priced_usd_per_run"]["expected"], costs.about(workflow)),
         "worst": {"text": usd(worst), "value": None if worst == inf else worst, "unbounded": worst == inf},
-        "runs": {"text": _why_no_runs(workflow) if runs is None else number(runs), "value": runs},
+        "runs": {"text": costs.why_no_runs(workflow) if runs is None else number(runs), "value": runs},
         "day": _amount(workflow["usd_per_day"], known),
         "month": _amount(workflow["usd_per_month"], known * days_per_month),
     }
@@ -126,7 +126,7 @@ def _row(workflow: Entry, days_per_month: float) -> Entry:
 
 def _amount(amount: Entry | None, at_least: float, about: str = "") -> Entry:
     """An amount that is not known has no `value`; the part of it that is known is its `floor`."""
-    text = (about if amount or at_least else "") + _expected(amount, at_least).text
+    text = (about if amount or at_least else "") + costs.expected(amount, at_least).text
     return (
         {"text": text, "value": amount["expected"]} if amount else {"text": text, "floor": at_least or None}
     )

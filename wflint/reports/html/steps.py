@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from wflint.analysis.results import Step
 from wflint.quantity import Assumed, Quantity, total
-from wflint.reports.estimate import _expected
+from wflint.reports import costs
 from wflint.reports.estimate_json import Entry
-from wflint.reports.explanation import _SOURCES, _step
 from wflint.reports.html.canvas import about, count_of
+from wflint.reports.products import SOURCES, products
 from wflint.wording import number, usd
 
 
@@ -26,7 +26,7 @@ def step_card(step: Step, entry: Entry, assumptions: Mapping[Assumed, int]) -> E
     counts = {"Calls": step.calls} | {label: size for label, size in tokens.items() if size.high}
     ranges = [_range(label, quantity, number) for label, quantity in counts.items()]
     ranges.append(_range("Cost", step.usd, usd) if step.usd else ["Cost", *[usd(None)] * 3])
-    sums = _step(step) if step.calls.expected else {}
+    sums = products(step) if step.calls.expected else {}
     return card | {
         "ranges": ranges,
         "prompt": _bars(
@@ -66,7 +66,7 @@ def assumption_row(assumed: Assumed) -> Entry:
         "node": assumed.node,
         "value": number(assumed.value),
         "high": number(assumed.high) if assumed.high > assumed.value else None,
-        "source": _SOURCES[assumed.source],
+        "source": SOURCES[assumed.source],
     }
 
 
@@ -80,14 +80,14 @@ def spend(steps: Sequence[Step], whole: float, shared: bool) -> Entry:
     part = cost / whole if cost and not shared else 0
     calls = total(step.calls for step in steps)
     state = "priced" if complete else "unknown"
-    label = f"{part:.0%}" if part >= 0.01 else "<1%" if part else "shared" if shared else ""
+    label = "shared" if shared else costs.share(part)
     if all(step.idle for step in steps):
         state = label = "idle"
     elif complete and not calls.expected:
         state = label = "rare"
     return {
         "state": state,
-        "cost": _expected({"expected": cost} if complete else None, cost).text,
+        "cost": costs.expected({"expected": cost} if complete else None, cost).text,
         "share": round(part, 6),
         "label": label,
         "calls": None if any(it.gap == "missing-workflow" for it in steps) else count_of(calls, "call"),
