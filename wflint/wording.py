@@ -2,17 +2,20 @@
 
 from math import floor, inf, log10
 
+_LONGEST = 1e15  # from here on, a float's last digits mean nothing
+_SMALLEST = 1e-12
+
 
 def usd(amount: float | None) -> str:
     """Cents from a dollar up, three significant digits below."""
-    if amount is None:
-        return "unknown"
-    if amount == inf:
-        return "unbounded"
+    if amount is None or amount != amount or abs(amount) == inf:
+        return number(amount)
     if amount < 0:
         return "-" + usd(-amount)
     if amount == 0:
         return "$0"
+    if not _SMALLEST <= amount < _LONGEST:
+        return f"${_with_exponent(amount)}"
     if amount >= 1:
         return f"${amount:,.2f}"
     whole, _, fraction = f"{amount:.{2 - floor(log10(amount))}f}".partition(".")
@@ -21,14 +24,22 @@ def usd(amount: float | None) -> str:
 
 def number(value: float | None) -> str:
     """Whole from 100 up, three significant digits below."""
-    if value is None:
+    if value is None or value != value:
         return "unknown"
-    if value == inf:
+    if abs(value) == inf:
         return "unbounded"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if abs(value) >= _LONGEST:
+        return _with_exponent(value)
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"
 
 
 def counted(value: float | None, noun: str, plural: str = "") -> str:
     """Such as "1 call" and "2.5 calls"."""
     text = number(value)
     return f"{text} {noun if text == '1' else plural or noun + 's'}"
+
+
+def _with_exponent(value: float) -> str:
+    from decimal import Decimal  # an integer from a file may be too large for a float
+
+    return f"{Decimal(value):.2e}"
