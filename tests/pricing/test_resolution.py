@@ -114,3 +114,11 @@ def test_a_catalog_survives_pickling_and_windows_line_ends():
     assert list(pickle.loads(pickle.dumps(CATALOG)).models()) == list(CATALOG.models())
     content = serialise(CATALOG.snapshot.header, MODELS, {})
     assert set(Snapshot(content.replace(b"\n", b"\r\n"))) == set(MODELS)
+
+
+def test_a_name_that_only_another_host_sells_is_not_offered_as_its_own_nearest():
+    assert CATALOG.resolve("gpt-4o-mini", "groq") is None
+    message = unknown_model_message("GPT-4o-mini", CATALOG, "groq")
+    assert message.startswith(
+        'unknown model "GPT-4o-mini" (the catalog prices it elsewhere, but not on groq); '
+    )

@@ -5,6 +5,7 @@ from math import floor, inf
 from typing import Literal, NamedTuple
 
 from wflint.analysis.results import Estimate, Step
+from wflint.pricing.catalog import UNKNOWN_MODEL_REMEDY
 from wflint.quantity import Quantity
 from wflint.settings import Settings
 from wflint.wording import counted, number, usd
@@ -129,7 +130,7 @@ def obstacle(estimate: Estimate) -> tuple[Step | None, str, str]:
 _PRICE_REMEDIES = {
     None: "set usd-per-call for that node in wflint.toml",
     "no-price": "set usd-per-call for that node in wflint.toml",
-    "unknown-model": "correct the model's name, or add its price to a price file",
+    "unknown-model": UNKNOWN_MODEL_REMEDY,
     "unresolved-model": "name its model under [models], or set usd-per-call for that node, in wflint.toml",
     "no-model": "give that step a model",
     "missing-workflow": "add the sub-workflow's export to the project",
@@ -149,20 +150,26 @@ def _lacks_traffic(estimate: Estimate, key: str, limit: float, budget: str) -> B
     if (unknown := unknown_traffic(estimate)) is None:
         return None
     message = f'the budget of {budget} a day for "{estimate.workflow.name}" cannot be confirmed: {unknown[0]}'
-    return Breach(key, limit, "unknown", message, unknown[1], dearest(estimate.steps, "expected"))
+    return Breach(key, limit, "unknown", message, unknown[1], dearest(estimate.steps))
 
 
 def _buys(limit: float, run: Quantity | None, gate: Gate) -> str:
-    each = gated(run, gate) if run else 0
-    return f"; the budget buys {counted(floor(limit / each + 1e-9), 'run')}" if 0 < each < inf else ""
+    runs = runs_bought(limit, gated(run, gate) if run else None)
+    return "" if runs in (None, inf) else f"; the budget buys {counted(runs, 'run')}"
 
 
-def dearest(steps: Sequence[Step], gate: Gate) -> Step | None:
-    return max(steps, key=lambda step: gated(step.usd, gate) if step.usd else 0, default=None)
+def runs_bought(budget: float, each: float | None) -> float | None:
+    """Whole ones: infinitely many when a run is free, and None when its cost is unknown or unbounded."""
+    if each is None or each == inf:
+        return None
+    runs = budget / each * (1 + 1e-12) if each else inf  # 0.3 / 0.1 falls just short of 3
+    return runs if runs == inf else floor(runs)
+
+
+def dearest(steps: Sequence[Step], gate: Gate = "expected") -> Step:
+    return max(steps, key=lambda step: gated(step.usd, gate) if step.usd else 0)
 
 
 def spends_most(steps: Sequence[Step], gate: Gate) -> str:
     step = dearest(steps, gate)
-    return (
-        f'; "{step.node.name}" spends most ({usd(gated(step.usd, gate))} a run)' if step and step.usd else ""
-    )
+    return f'; "{step.node.name}" spends most ({usd(gated(step.usd, gate))} a run)' if step.usd else ""

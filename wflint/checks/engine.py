@@ -81,6 +81,11 @@ def label(workflow: Workflow) -> str:
     return f"{workflow.project_path}#{workflow.id or workflow.name}" if listed else workflow.project_path
 
 
+def location_of(workflow: Workflow) -> Location:
+    """Where a remark about the workflow as a whole points."""
+    return workflow.locate(None, "name" if "name" in workflow.raw else "nodes")
+
+
 def _nodes_of(hit: Hit) -> Iterator[Node]:
     if hit.place:
         yield hit.place.node
@@ -92,7 +97,7 @@ def _finding(subject: Subject, rule: str, severity: Severity, hit: Hit) -> Findi
     workflow, place = subject.workflow, hit.place
     location: Location
     if place is None:
-        location, cause = workflow.locate(None, "name" if "name" in workflow.raw else "nodes"), []
+        location, cause = location_of(workflow), []
     elif hit.setting:
         location = subject.holder(place.node).locate(place.node, hit.setting)
         cause = [place.node.name, hit.setting]

@@ -73,9 +73,9 @@ class Subject:
         inline = (callee.workflow for callee in self.estimate.callees if callee.workflow)
         return next((w for w in inline if w.nodes.get(node.name) is node and self.owns(w)), self.workflow)
 
-    def saving(self, changed: Workflow, analyzer: Analyzer | None = None) -> float | None:
-        """What a changed workflow or analyzer saves a run. It costs a second walk."""
-        before, after = self.estimate.usd_per_run, (analyzer or self.analyzer).estimate(changed).usd_per_run
+    def saving(self, changed: Workflow) -> float | None:
+        """What a changed workflow saves a run. It costs a second walk."""
+        before, after = self.estimate.usd_per_run, self.analyzer.estimate(changed).usd_per_run
         return _gain(before.expected, after.expected) if before and after else None
 
 

@@ -16,6 +16,15 @@ def prompt_texts(step: Step) -> list[tuple[Place, str]]:
     return [(place, text) for place, text in written if type(text) is str]
 
 
+def has_attachment(step: Step) -> bool:
+    """Whether it sends an image, a file or other input that its messages do not show."""
+    return bool(step.request.hidden_input.high) and not step.request.tools
+
+
+def is_fixed_text(step: Step) -> bool:
+    return all(type(message.content) is str for message in step.request.messages)
+
+
 def certain_parts(text: Value) -> Iterator[Value]:
     """The parts of a text that it holds whichever way its conditions go."""
     kind = type(text)

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from wflint.analysis.results import Estimate, PriceGap, Step, Trigger
 from wflint.checks.budgets import obstacle
-from wflint.checks.engine import label
+from wflint.checks.engine import label, location_of
 from wflint.checks.findings import Finding
 from wflint.diff.dials import Dial, dials_of
 from wflint.diff.shapes import Shape, shape_of
-from wflint.nodes.calls import Place, Prompt
+from wflint.nodes.calls import Prompt
 from wflint.pricing.model import Rates
 from wflint.quantity import ZERO, Assumed, Quantity, total
-from wflint.workflow.model import JsonPath, Location, Workflow
+from wflint.workflow.model import Location, Workflow
 
 
 class StepProfile(NamedTuple):
@@ -98,7 +98,7 @@ def profile_of(estimate: Estimate, findings: Sequence[Finding], entry: dict[str,
     priced_only = estimate._replace(steps=[step for step in steps if step.usd])
     return Profile(
         label(own),
-        own.locate(None, "name" if "name" in own.raw else "nodes"),
+        location_of(own),
         [shape_of(workflow) for workflow in workflows.values()],
         [list(dials_of(workflow)) for workflow in workflows.values()],
         [_step(step, parts[step.workflow.key], estimate) for step in steps],
@@ -151,11 +151,7 @@ def _places(step: Step) -> Iterator[tuple[str, Location]]:
     longest = max(texts, key=lambda place: len(str(place.node.get(*place.path))), default=None)
     for kind, place in (("model", request.model.place), ("cap", request.cap_place), ("prompt", longest)):
         if place:
-            yield kind, locate(place.node, *_path(place))
-
-
-def _path(place: Place) -> JsonPath:
-    return ("parameters", *place.path)
+            yield kind, locate(place.node, "parameters", *place.path)
 
 
 def _run(trigger: Trigger, workflow: Workflow) -> Run:

@@ -199,13 +199,14 @@ def _confidence(
 
 
 def _price_basis(offers: Mapping[str, Offer], catalog: Catalog) -> str:
-    own, sources = catalog.price_file, {}
-    for offer in offers.values():
-        if own and offer.model.source == own.path:
-            sources[f"{own.path}, checked on {own.checked or 'an unknown date'}"] = True
-        else:
-            sources[f"list prices in the catalog of {catalog.snapshot.checked}"] = True
-    return " and ".join(sources)
+    own = catalog.price_file
+    sources = (
+        f"{own.path}, checked on {own.checked or 'an unknown date'}"
+        if own and offer.model.source == own.path
+        else f"list prices in the catalog of {catalog.snapshot.checked}"
+        for offer in offers.values()
+    )
+    return " and ".join(dict.fromkeys(sources))
 
 
 def _share_notes(strategies: Mapping[str, Strategy], scenario: Scenario) -> Iterator[str]:

@@ -12,6 +12,11 @@ from wflint.pricing.price_file import Entry, PriceFile, key_of, lay_over, sets_p
 from wflint.pricing.resolution import LONGEST_NAME, find
 from wflint.pricing.snapshot import Snapshot
 
+UNKNOWN_MODEL_REMEDY = (
+    "correct the name, add its price to a price file (--prices FILE or ~/.wflint/prices.json), "
+    "or name the model it stands for under [models] in wflint.toml"
+)
+
 
 class Catalog:
     def __init__(self, snapshot: Snapshot, price_file: PriceFile | None = None) -> None:
@@ -103,10 +108,14 @@ class Catalog:
         return self.snapshot.ids()
 
 
-def unknown_model_message(name: str, catalog: Catalog) -> str:
+def unknown_model_cause(name: str, catalog: Catalog, provider: str | None = None) -> str:
     near = catalog.nearest(name)
-    known = f" (nearest known: {', '.join(near)})" if near else ""
-    return (
-        f'unknown model "{name[:LONGEST_NAME]}"{known}; add its price to a price file (--prices FILE or '
-        "~/.wflint/prices.json), or name the model it stands for under [models] in wflint.toml"
-    )
+    hint = f" (nearest known: {', '.join(near)})" if near else ""
+    if key_of(name) in near:
+        where = f"on {provider}" if provider else "without a provider"
+        hint = f" (the catalog prices it elsewhere, but not {where})"
+    return f'unknown model "{name[:LONGEST_NAME]}"{hint}'
+
+
+def unknown_model_message(name: str, catalog: Catalog, provider: str | None = None) -> str:
+    return f"{unknown_model_cause(name, catalog, provider)}; {UNKNOWN_MODEL_REMEDY}"

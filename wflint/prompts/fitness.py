@@ -53,7 +53,7 @@ def obstacles(model: Model, needs: Needs, today: date) -> list[str]:
     found = []
     end = model.retirement
     if end and end.on <= today and not end.rerouted:
-        found.append(f"{model.id} {'was' if end.confirmed else 'is reported as'} retired on {end.on}")
+        found.append(f"{model.id} {'was' if end.confirmed else 'was reportedly'} retired on {end.on}")
     if needs.output and model.kind != "text":
         found.append(f"{model.id} is no text model ({model.kind})")
     if model.context_tokens and needs.input + needs.output > model.context_tokens:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from math import floor, inf
+from math import inf
 from typing import NamedTuple
 
 from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.results import Estimate, Step
-from wflint.checks.budgets import gated, obstacle
+from wflint.checks.budgets import gated, obstacle, runs_bought
 from wflint.pricing.catalog import Catalog, unknown_model_message
 from wflint.prompts.fitness import step_obstacles
 from wflint.prompts.quotes import Quote, Quoted, quoted_step
@@ -90,13 +90,15 @@ def _doubt(estimate: Estimate) -> str:
 
 def unknown_models(estimates: Iterable[Estimate], catalog: Catalog) -> list[str]:
     steps = (step for estimate in estimates for step in estimate.steps)
-    names = dict.fromkeys(step.model_name for step in steps if step.gap == "unknown-model" and not step.usd)
-    return [unknown_model_message(name, catalog) for name in names if name]
+    unknown = (step for step in steps if step.gap == "unknown-model" and not step.usd)
+    messages = (unknown_model_message(step.model_name or "", catalog, step.provider) for step in unknown)
+    return list(dict.fromkeys(messages))
 
 
 def budget_text(quoted: Quoted, budget: float) -> Budgeted:
     models = {
-        name: Allowance(it.usd, _runs(budget, it.usd), it.obstacles) for name, it in quoted.quotes.items()
+        name: Allowance(it.usd, runs_bought(budget, it.usd), it.obstacles)
+        for name, it in quoted.quotes.items()
     }
     doubts = [f"{name} has no price by the token" for name, it in models.items() if it.usd is None]
     return Budgeted(quoted.path, None, None, models, doubts)
@@ -105,7 +107,7 @@ def budget_text(quoted: Quoted, budget: float) -> Budgeted:
 def budget_run(estimate: Estimate, analyzer: Analyzer, names: Iterable[str], budget: float) -> Budgeted:
     def allowance(version: Estimate) -> Allowance:
         usd = gated(version.usd_per_run, analyzer.settings.gate) if version.usd_per_run else None
-        return Allowance(usd, _runs(budget, usd), _quote(version.steps, usd, analyzer.today).obstacles)
+        return Allowance(usd, runs_bought(budget, usd), _quote(version.steps, usd, analyzer.today).obstacles)
 
     repriced = {name: on_model(estimate, analyzer, name) for name in names}
     versions = [estimate, *repriced.values()]
@@ -118,10 +120,3 @@ def budget_run(estimate: Estimate, analyzer: Analyzer, names: Iterable[str], bud
         list(dict.fromkeys(map(_doubt, unsure))),
         unknown_models(versions, analyzer.catalog),
     )
-
-
-def _runs(budget: float, usd: float | None) -> float | None:
-    if usd is None or usd == inf:
-        return None
-    runs = budget / usd * (1 + 1e-12) if usd else inf  # 0.3 / 0.1 falls just short of 3
-    return runs if runs == inf else floor(runs)

@@ -104,7 +104,7 @@ def caveats(ledger: Ledger) -> list[str]:
     """Where the figures are not wholly what the provider billed."""
     unknown = ", ".join(f'"{shorten(name, 60)}"' for name, _ in ledger.unknown_models.most_common(5))
     remarks = {
-        f"no price for {unknown}; add it to a price file, or map it under [models] in wflint.toml": (
+        f"no price for {unknown}; add it to a price file, or name it under [models] in wflint.toml": (
             ledger.unknown_models.total()
         ),
         "the model was not stored, so the cost is unknown": ledger.by["model"].get(UNKNOWN, Sums()).calls,

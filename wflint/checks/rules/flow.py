@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from wflint.analysis.results import Step
+from wflint.checks.budgets import dearest
 from wflint.checks.findings import Hit
 from wflint.checks.graph import downstream, is_followed, with_sub_nodes, without_edges
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
+from wflint.checks.written import has_attachment
 from wflint.expressions.references import node_references
 from wflint.expressions.values import known_text, unknowns
 from wflint.flow.plan import upstream
@@ -22,10 +24,6 @@ from wflint.workflow.model import Edge, Node, Workflow
 _LONG_LIST = 1000
 _MOST_COMPARED = 100
 _HOLDS_SETTINGS = r"(?i)config|setting|parameter"  # by its name; such a sheet has one row
-
-
-def _dearest(steps: Sequence[Step]) -> Step:
-    return max(steps, key=lambda step: step.usd.expected if step.usd else 0)
 
 
 @rule
@@ -42,7 +40,7 @@ def unbounded_loop(subject: Subject) -> Iterator[Hit]:
             step for step in subject.estimate.steps if step.calls.high == inf and not step.request.fault
         ]
         if steps := [step for step in endless if cycle.recursive or subject.main_node(step) in cycle.nodes]:
-            step = _dearest(steps)
+            step = dearest(steps)
             if step.node.name in reported:
                 continue
             reported.add(step.node.name)
@@ -75,7 +73,7 @@ def unlimited_fan_out(subject: Subject) -> Iterator[Hit]:
             cost = sum(step.usd.expected for step in steps if step.usd)
             yield Hit(
                 Place(node),
-                f'"{name}" reads a list with no filter or limit, and "{_dearest(steps).node.name}" makes a '
+                f'"{name}" reads a list with no filter or limit, and "{dearest(steps).node.name}" makes a '
                 "call for each entry" + (f": {usd(cost)} a run for {_LONG_LIST:,} entries" if cost else ""),
                 "filter out the entries that are done, add a limit, or set this node's items in wflint.toml",
             )
@@ -111,7 +109,7 @@ def duplicate_call(subject: Subject) -> Iterator[Hit]:
             ]
             if len(edges) > 1 and (steps := steps and _repeated(workflow, steps, edges, after)):
                 reported.update(step.root.name for step in steps)
-                step, join = _dearest(steps), workflow.nodes[name]
+                step, join = dearest(steps), workflow.nodes[name]
                 first, second, *more = (f'"{edge.source}"' for edge in edges)
                 branches = f"{first}, {second} and {len(more)} more" if more else f"{first} and {second}"
                 yield Hit(
@@ -150,7 +148,7 @@ def _expects_one_run(node: Node, branches: list[set[str]]) -> bool:
 def _asks_the_same(step: Step, shared: set[str]) -> bool:
     """Whether its prompt holds nothing that arises in a branch, and comes more than once."""
     request = step.request
-    if not request.messages or request.fault or (request.hidden_input.high and not request.tools):
+    if not request.messages or request.fault or has_attachment(step):
         return False
     prompts = [
         [message.content for message in call.request.messages] for _, call in step.charges[:_MOST_COMPARED]

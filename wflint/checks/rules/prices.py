@@ -7,6 +7,7 @@ from wflint.checks.findings import Hit
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.nodes.calls import Place
+from wflint.pricing.catalog import UNKNOWN_MODEL_REMEDY, unknown_model_cause
 from wflint.pricing.resolution import LONGEST_NAME
 
 
@@ -15,19 +16,9 @@ def unknown_model(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
         if step.gap == "unknown-model":
             name, place = (step.model_name or "")[:LONGEST_NAME], step.request.model.place
-            near = subject.analyzer.catalog.nearest(name)
-            hint = f" (nearest known: {', '.join(near)})" if near else ""
-            if name.lower() in near:
-                hint = f" (the catalog prices it elsewhere, but not on {step.provider})"
-            yield Hit(
-                place,
-                f'"{place.node.name}" uses the unknown model "{name}"{hint}',
-                "correct the name, add its price to a price file (--prices FILE or ~/.wflint/prices.json), "
-                "or name the model it stands for under [models] in wflint.toml",
-                step,
-                quote=name,
-                detail=name,
-            )
+            cause = unknown_model_cause(name, subject.analyzer.catalog, step.provider)
+            message = f'"{place.node.name}" uses the {cause}'
+            yield Hit(place, message, UNKNOWN_MODEL_REMEDY, step, quote=name, detail=name)
 
 
 @rule

@@ -21,17 +21,17 @@ _DEEPEST = 3  # no requirement looks further into a body
 @rule
 def wrong_cap_field(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        for refusal in refused(step):
+        for refusal in _refused(step):
             if refusal.rename_to:
                 is_sure = refusal.confirmed and _writes_body(step.request)
                 fix = rename_cap(subject, step, refusal.parameter, refusal.rename_to) if is_sure else None
-                yield refusal_hit(step, refusal)._replace(fix=fix)
+                yield _hit(step, refusal)._replace(fix=fix)
 
 
 @rule
 def rejected_parameter(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
-        yield from (refusal_hit(step, refusal) for refusal in refused(step) if not refusal.rename_to)
+        yield from (_hit(step, refusal) for refusal in _refused(step) if not refusal.rename_to)
 
 
 @rule
@@ -58,7 +58,7 @@ def limits_are_certain(step: Step) -> bool:
     return sent_to_maker and step.model is not None and step.model.provider == choice.provider
 
 
-def refused(step: Step) -> list[Refusal]:
+def _refused(step: Step) -> list[Refusal]:
     request = step.request
     if request.kind != "text" or request.fault or request.model.origin in ("custom-host", "missing"):
         return []
@@ -96,7 +96,7 @@ def _as_sent(value: Value, depth: int = 0) -> Any:
     return {key: _as_sent(it, depth + 1) for key, it in value.items() if it is not UNDEFINED and key != REST}
 
 
-def refusal_hit(step: Step, refusal: Refusal) -> Hit:
+def _hit(step: Step, refusal: Refusal) -> Hit:
     request, path = step.request, refusal.parameter.split(".")
     place = request.field_places.get(path[0]) or Place(request.model.place.node)
     hearsay = "" if refusal.confirmed else "reportedly "

@@ -93,7 +93,7 @@ def over_budget(subject: Subject) -> Iterator[Hit]:
 def dearer_than_baseline(subject: Subject) -> Iterator[Hit]:
     if subject.rise:
         yield Hit(
-            subject.entrance(dearest(subject.estimate.steps, "expected")),
+            subject.entrance(dearest(subject.estimate.steps)),
             f'"{subject.workflow.name}" is dearer than its baseline: {subject.rise}',
             "undo the change, or accept it with `wflint check --write-baseline FILE`",
             of_workflow=True,
