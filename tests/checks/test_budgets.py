@@ -8,7 +8,9 @@ import pytest
 from tests import build
 from tests.build import Flow, assuming, hourly, node, webhook
 from tests.checks.harness import checked, findings
+from tests.scratch import run_json
 from wflint.checks.budgets import judge
+from wflint.checks.total import counted_in_callers
 from wflint.quantity import Quantity
 
 ask = partial(build.ask, model="unlisted")
@@ -120,3 +122,20 @@ def test_the_total_does_not_pass_with_unknown_traffic(folder):
     code, [finding] = checked("--select", "over-budget")
     assert code == 1
     assert "runs-per-day" in finding["help"]
+
+
+@pytest.mark.parametrize(("start", "cost"), [(hourly(), 0.24), (node("Click", "manualTrigger"), 1.00)])
+def test_a_sub_workflows_own_runs_count_only_where_no_callers_runs_do(folder, start, cost):
+    write_caller_and_callee(folder)
+    Flow(start, node("Call", "executeWorkflow", workflowId="sub"), name="Caller").write(
+        folder / "caller.json"
+    )
+    runs = "[workflows.Callee]\nruns-per-day = 100\n"
+    (folder / "wflint.toml").write_text("max-total-usd-per-day = 0.2\n" + CENT + runs)
+    _, [finding] = checked("--select", "over-budget")
+    assert f"costs ${cost:.2f} a day" in finding["message"]
+    assert run_json("estimate")["totals"]["usd_per_day"]["expected"] == pytest.approx(cost)
+
+
+def test_workflows_that_call_each_other_both_count():
+    assert counted_in_callers({"a": {"a", "b", "c"}, "b": {"a", "b", "c"}}) == {"c"}

@@ -1,10 +1,10 @@
 """The daily budget of the whole project."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from wflint.analysis.results import Estimate
+from wflint.analysis.results import Estimate, Trigger
 from wflint.checks.budgets import Gate, costs, gated, judge, obstacle, spends_most, unknown_traffic
 from wflint.quantity import ZERO, Quantity, total
 from wflint.wording import usd
@@ -12,8 +12,8 @@ from wflint.wording import usd
 KEY = "max-total-usd-per-day"
 
 
-class Share(NamedTuple):
-    """What a workflow's own triggers add to a day. A sub-workflow counts within its callers."""
+class Part(NamedTuple):
+    """What some triggers of a workflow add to a day."""
 
     workflow: str
     usd: Quantity | None
@@ -21,27 +21,57 @@ class Share(NamedTuple):
     help: str = ""
 
 
+class Share(NamedTuple):
+    """One workflow's, with its sub-workflows' steps."""
+
+    key: Hashable
+    callees: frozenset[Hashable]  # of its daily runs, at any depth
+    alone: Part
+    beside_callers: Part | None  # without its runs as a sub-workflow
+
+
+def counted_in_callers(callees: Mapping[Hashable, Collection[Hashable]]) -> set[Hashable]:
+    """Of the sub-workflows of each workflow that has daily runs. Two that call each other both count."""
+    return {
+        callee for caller, own in callees.items() for callee in own if caller not in callees.get(callee, ())
+    }
+
+
 def share_of(estimate: Estimate, gate: Gate) -> Share | None:
-    name, day = estimate.workflow.name, estimate.usd_per_day
-    if unknown := unknown_traffic(estimate):
-        return Share(name, None, *unknown)
-    if not any(trigger.steps and trigger.runs_per_day for trigger in estimate.triggers):
+    busy = [trigger for trigger in estimate.triggers if trigger.steps and trigger.runs_per_day]
+    if (alone := _part(estimate, busy, gate)) is None:
         return None
-    if day is None or day.high == inf:
-        return Share(name, None, *obstacle(estimate)[1:])
-    return Share(name, day._replace(trace=None), spends_most(estimate.steps, gate))
+    running = (trigger for trigger in busy if trigger.runs_per_day and trigger.runs_per_day.expected)
+    callees = frozenset(it.workflow.key for trigger in running for it in trigger.facts.callees if it.workflow)
+    own = [trigger for trigger in busy if trigger.kind != "sub-workflow"]
+    return Share(estimate.workflow.key, callees, alone, _part(estimate, own, gate))
+
+
+def _part(estimate: Estimate, triggers: Sequence[Trigger], gate: Gate) -> Part | None:
+    name = estimate.workflow.name
+    if unknown := unknown_traffic(estimate):
+        return Part(name, None, *unknown)
+    if not triggers:
+        return None
+    days = [trigger.usd_per_day for trigger in triggers]
+    day = total(filter(None, days))
+    if not all(days) or day.high == inf:
+        return Part(name, None, *obstacle(estimate)[1:])
+    return Part(name, day._replace(trace=None), spends_most(estimate.steps, gate))
 
 
 def total_breach(shares: Sequence[Share], limit: float, gate: Gate) -> tuple[str, str] | None:
     """The message and the remedy."""
-    if unknown := [share for share in shares if share.usd is None]:
+    called = counted_in_callers({share.key: share.callees for share in shares})
+    parts = [part for it in shares if (part := it.beside_callers if it.key in called else it.alone)]
+    if unknown := [part for part in parts if part.usd is None]:
         first, more = unknown[0], f" (and {len(unknown) - 1} more)" if len(unknown) > 1 else ""
         budget = f"the project's budget of {usd(limit)} a day"
         return f'{budget} cannot be confirmed: in "{first.workflow}"{more}, {first.cause}', first.help
-    whole = total(share.usd or ZERO for share in shares)
+    whole = total(part.usd or ZERO for part in parts)
     if judge(whole, limit, gate) == "within":
         return None
-    top = max(shares, key=lambda share: gated(share.usd or ZERO, gate))
+    top = max(parts, key=lambda part: gated(part.usd or ZERO, gate))
     message = (
         f"the project {costs(whole, gate)} a day, above its "
         f'budget of {usd(limit)}; "{top.workflow}" takes {usd(gated(top.usd or ZERO, gate))}{top.cause}'

@@ -6,6 +6,7 @@ from typing import Any
 
 from wflint.analysis.levers import is_guess
 from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.checks.total import counted_in_callers
 from wflint.pricing.catalog import Catalog, unknown_model_message
 from wflint.quantity import ZERO, Assumed, Quantity, total
 from wflint.reports.document import money
@@ -100,7 +101,7 @@ def _step(step: Step, catalog: Catalog) -> Entry:
 
 def _why_unpriced(step: Step, catalog: Catalog) -> str:
     if step.gap == "unknown-model":
-        return unknown_model_message(step.model_name or "", catalog)
+        return unknown_model_message(step.model_name or "", catalog, step.provider)
     if step.gap != "unresolved-model":
         return step.request.unpriced or _GAPS[str(step.gap)]
     if step.model_name and step.request.model.origin != "run-time":
@@ -188,12 +189,15 @@ def totals(entries: Sequence[Entry], days_per_month: float) -> Entry:
 
 def _own_triggers(entries: Sequence[Entry]) -> Iterator[Entry]:
     """Those that spend, less the ones that stand for another entry's calls."""
-    called = {
-        (callee["path"], callee["name"])
-        for workflow in entries
-        for callee in workflow["sub_workflows"]
-        if (callee["path"], callee["name"]) != (workflow["path"], workflow["name"])
-    }
+    called = counted_in_callers(
+        {
+            (workflow["path"], workflow["name"]): {
+                (it["path"], it["name"]) for it in workflow["sub_workflows"]
+            }
+            for workflow in entries
+            if any(trigger["runs_per_day"] or trigger["lacks_traffic"] for trigger in workflow["triggers"])
+        }
+    )
     for workflow in entries:
         by_others = (workflow["path"], workflow["name"]) in called
         for trigger in workflow["triggers"]:
