@@ -76,6 +76,20 @@ def test_a_sub_node_sees_the_first_item_only_which_matters_if_they_differ(field,
     assert places("first-item-only", flow) == ["Memory"] * found
 
 
+@pytest.mark.parametrize(
+    ("start", "field", "found"),
+    [
+        ("whatsAppTrigger", "messages", False),
+        ("whatsAppTrigger", "={{ $json.field }}", False),
+        ("webhook", "body.messages", True),
+    ],
+)
+def test_the_parts_of_one_chat_event_have_one_sender(start, field, found):
+    parts = node("Parts", "splitOut", fieldToSplitOut=field)
+    flow = with_agent(node("Start", start), parts, fetch("Get"), remembers=memory("={{ $json.sender }}"))
+    assert places("first-item-only", flow) == ["Memory"] * found
+
+
 def test_a_model_chosen_by_each_row():
     flow = with_agent(webhook(), sheet(), model=chat_model("={{ $json.model }}"))
     assert places("first-item-only", flow) == ["Model"]

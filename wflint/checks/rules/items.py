@@ -9,7 +9,7 @@ from wflint.checks.findings import Hit
 from wflint.checks.graph import is_followed, with_setting, with_sub_nodes
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject, once
-from wflint.checks.written import prompt_texts
+from wflint.checks.written import has_attachment, is_fixed_text, prompt_texts
 from wflint.expressions.convert import is_known
 from wflint.expressions.references import expressions_in, node_references
 from wflint.expressions.values import Value, known_text, unknowns
@@ -80,13 +80,12 @@ def _reads_item(subject: Subject, facts: Facts, written: Value) -> bool:
 def _is_constant(subject: Subject, each: _Crowded) -> bool:
     step, request = each.step, each.step.request
     parents = (subject.workflow.nodes[edge.source] for edge in subject.workflow.incoming[step.root.name])
-    has_attachment = (request.hidden_input.high and not request.tools) or any(map(brings_file, parents))
-    if has_attachment or _has_braces(step):
+    if has_attachment(step) or any(map(brings_file, parents)) or _has_braces(step):
         return False
     nodes = with_sub_nodes(subject.workflow, step.root)
     if any(_reads_item(subject, each.facts, node.parameters) for node in nodes[1:]):
         return False
-    if all(type(message.content) is str for message in request.messages):
+    if is_fixed_text(step):
         prompts = {repr(call.request.messages) for _, call in step.charges[:20]}
         return len(prompts) == 1 and any(message.content for message in request.messages)
     # With no prompt of its own, a node reads one from the item.
@@ -122,10 +121,8 @@ def _deaf_to_message(subject: Subject) -> Iterator[Hit]:
         is_first = any(
             edge.source == trigger.node.name for edge in subject.workflow.incoming.get(root.name, ())
         )
-        texts = [text for _, text in prompt_texts(step)]
-        is_fixed = texts and all(type(message.content) is str for message in request.messages)
-        has_attachment = request.hidden_input.high and not request.tools
-        if is_first and is_fixed and not (request.fault or has_attachment or _has_braces(step)):
+        is_fixed = prompt_texts(step) and is_fixed_text(step)
+        if is_first and is_fixed and not (request.fault or has_attachment(step) or _has_braces(step)):
             yield Hit(
                 Place(root),
                 f'"{root.name}" sends the same prompt whatever "{trigger.node.name}" receives',
@@ -156,11 +153,13 @@ def _whole_list(subject: Subject, each: _Crowded) -> tuple[Place, str] | None:
     return None
 
 
-def _same_list(one: Quantity, other: Quantity) -> bool:
-    def sources(size: Quantity) -> set[str | None]:
-        return {assumed.node for assumed in size.assumptions() if assumed.key == "items"}
+def _lists_behind(size: Quantity) -> set[str | None]:
+    """The nodes whose lists of assumed length make up a count."""
+    return {assumed.node for assumed in size.assumptions() if assumed.key == "items"}
 
-    return one.high == other.high and sources(one) == sources(other)
+
+def _same_list(one: Quantity, other: Quantity) -> bool:
+    return one.high == other.high and _lists_behind(one) == _lists_behind(other)
 
 
 @rule
@@ -184,6 +183,8 @@ def all_items_per_item(subject: Subject) -> Iterator[Hit]:
 @rule
 def first_item_only(subject: Subject) -> Iterator[Hit]:
     for each in _per_item(subject):
+        if _is_one_chat_event(subject, each.size):
+            continue
         step = each.step
         choice = step.request.model.place
         settings = [(choice, choice.node.get(*choice.path), "model")] if choice.node is not step.node else []
@@ -198,6 +199,22 @@ def first_item_only(subject: Subject) -> Iterator[Hit]:
                     f'put "{step.root.name}" in a Loop Over Items with a batch size of 1',
                     step,
                 )
+
+
+def _is_one_chat_event(subject: Subject, size: Quantity) -> bool:
+    """Whether the items are only the parts of a chat trigger's event, which has one sender."""
+    workflow = subject.workflow
+
+    def is_event(name: str | None) -> bool:
+        node = workflow.nodes.get(name or "")
+        if node is None or node.kind != "splitOut":
+            return node is not None and node.kind in CHAT_TRIGGERS
+        return all(
+            workflow.nodes[edge.source].kind in CHAT_TRIGGERS for edge in workflow.incoming.get(node.name, ())
+        )
+
+    lists = _lists_behind(size)
+    return bool(lists) and all(map(is_event, lists))
 
 
 def _varies(subject: Subject, each: _Crowded, written: Value) -> bool:
