@@ -58,12 +58,20 @@ def keys_in(text: str) -> Iterator[tuple[str, str]]:
                 yield provider, found[0]
 
 
+def without_keys(text: str) -> str:
+    """The text without keys of known shapes. Hashes and ids stay."""
+    for key in {key for _, key in keys_in(text)}:
+        text = text.replace(key, _MASK)
+    return text
+
+
 def redacted(text: str) -> str:
     """The text without keys of known shapes, nor any long run of letters and digits that may be one."""
 
     def hide(found: re.Match[str]) -> str:
         word = found[0]
         mixed = re.search(_UNBROKEN, word) and re.search(r"\d", word)
-        return _MASK if mixed or any(prefix in word and len(word) > 34 for prefix in _SHAPES) else word
+        prefixed = len(word) > 34 and re.search(rf"(?<![^\W_])(?:{'|'.join(_SHAPES)})", word)
+        return _MASK if mixed or prefixed else word
 
     return re.sub(r"[\w-]{20,}", hide, text, flags=re.ASCII)

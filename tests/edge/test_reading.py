@@ -43,7 +43,7 @@ def test_wrappers(document, count):
         (b'{\n// why\n"a": 1}', "line 2, column 1: not valid JSON: a comment"),
         (
             b'{"a": 1}\n\nDone.',
-            'line 3, column 1: not valid JSON: trailing text after the end of the document: "Done."',
+            "line 3, column 1: not valid JSON: trailing text after the end of the document",
         ),
         (b'{\n"a": [1,', "ends too early"),
         (b'{"a": "cut', "ends too early"),

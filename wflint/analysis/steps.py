@@ -4,6 +4,7 @@ from wflint.analysis.results import PriceGap, Step
 from wflint.analysis.tally import Sums, price
 from wflint.flow.facts import MISSING_WORKFLOW
 from wflint.flow.session import Session
+from wflint.keys import redacted
 from wflint.nodes.calls import Call, ModelChoice, Prompt
 from wflint.quantity import ZERO, Quantity
 from wflint.workflow.model import Node, Workflow
@@ -31,7 +32,7 @@ def step_from(sums: Sums, session: Session) -> Step:
         first.workflow,
         first.root,
         first.request,
-        session.model_name(first.request),
+        _shown_name(first, session),
         first.model,
         _mean_prompt(charges),
         tidy(sums.calls),
@@ -42,6 +43,13 @@ def step_from(sums: Sums, session: Session) -> Step:
         None,
         charges,
     )
+
+
+def _shown_name(call: Call, session: Session) -> str | None:
+    """A name that stands for no model may be a key in the wrong field. Media hosts name models by hash."""
+    name = session.model_name(call.request)
+    may_be_key = call.model is None and call.request.kind in ("text", "embedding", "rerank")
+    return redacted(name) if name and may_be_key else name
 
 
 def idle(step: Step, reason: str) -> Step:

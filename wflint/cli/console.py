@@ -1,12 +1,18 @@
-"""Results go to standard output or a file; notices and errors to standard error."""
+"""Results go to standard output or a file; notices and errors to standard error. None shows a key."""
 
+import io
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wflint.edge.writing import write_atomically
-from wflint.errors import Problem
+from wflint.errors import InputError, Problem
+from wflint.keys import without_keys
 from wflint.reports.text import Line, plain, printable, span
+
+if TYPE_CHECKING:
+    from wflint.edge.project import Project
 
 
 def emit(report: str | Iterable[Line], output: Path | None = None) -> None:
@@ -14,12 +20,21 @@ def emit(report: str | Iterable[Line], output: Path | None = None) -> None:
     if output is None and not isinstance(report, str) and sys.stdout.isatty():
         _emit_in_colour(report)
         return
-    text = report if isinstance(report, str) else plain(report)
-    if output is None:
-        sys.stdout.write(text)
-        sys.stdout.flush()
-    else:
-        write_atomically(output, text.encode(errors="backslashreplace"))
+    text = without_keys(report if isinstance(report, str) else plain(report))
+    # A document is for a program, which expects UTF-8 whatever the console takes.
+    encoding = "utf-8" if output or isinstance(report, str) else sys.stdout.encoding
+    content = text.encode(encoding, "backslashreplace")
+    if output:
+        write_atomically(output, content)
+        return
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as problem:
+        sys.stdout = io.StringIO()  # or Python would try again on exit
+        raise InputError(f"cannot write to standard output: {problem.strerror}") from None
 
 
 def _emit_in_colour(lines: Iterable[Line]) -> None:
@@ -28,19 +43,27 @@ def _emit_in_colour(lines: Iterable[Line]) -> None:
 
     whole = Text()
     for line in lines:
-        whole.append_tokens(map(span, line))
+        whole.append_tokens((without_keys(text), style) for text, style in map(span, line))
         whole.append("\n")
     Console(soft_wrap=True).print(whole, end="")
 
 
 def notice(message: str) -> None:
-    print(f"note: {printable(message)}", file=sys.stderr)
+    print(f"note: {printable(without_keys(message))}", file=sys.stderr)
 
 
 def error(message: str) -> None:
-    print("error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    print("error:", "\n".join(map(printable, without_keys(message).split("\n"))), file=sys.stderr)
 
 
 def report_errors(errors: Iterable[Problem]) -> None:
     for path, message in errors:
         error(printable(f"{path}: {message}"))
+
+
+def report_skipped(project: "Project") -> None:
+    """Only of files that were asked for by name."""
+    named = {file.path for file in project.files if file.named}
+    for path, reason in project.skipped:
+        if path in named:
+            notice(f"{path} is skipped: {reason}")

@@ -9,6 +9,7 @@ from wflint.errors import InputError
 
 MOST_BYTES = 200_000_000
 MOST_CONTAINERS = 7_000_000  # parsed, an object takes about 200 bytes
+LARGEST_NUMBER = 1e15  # in a config or an option, so that products stay finite
 
 _TOO_LARGE = f"larger than the limit of {MOST_BYTES // 10**6} MB"
 _CONFLICT = r"(?m)^(<{7} |={7}\r?$|>{7} )"
@@ -96,7 +97,7 @@ def _syntax_message(error: json.JSONDecodeError) -> str:
 def _cause(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos :].strip()
     if error.msg == "Extra data":
-        return f'trailing text after the end of the document: "{rest[:20].splitlines()[0]}"'
+        return "trailing text after the end of the document"
     if not rest or error.msg.startswith("Unterminated string"):
         return "the file ends too early; it may have been cut off"
     if error.msg.startswith("Invalid control character"):
@@ -109,4 +110,4 @@ def _cause(error: json.JSONDecodeError) -> str:
         return f'a string quoted with {rest[0]} and not "'
     if (before == "," and rest[0] in "]}") or "trailing comma" in error.msg:
         return "a trailing comma"
-    return f'{error.msg[0].lower()}{error.msg[1:]}, found "{rest[:20].splitlines()[0]}"'
+    return f'{error.msg[0].lower()}{error.msg[1:]}, found "{rest[0]}"'  # more could be a key or a prompt

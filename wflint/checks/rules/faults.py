@@ -21,6 +21,8 @@ _UNEVALUATED = (
     r"[^{}]*(?:\}\})?"
 )
 _CONDITIONAL = r"\?(?!\.)|\|\||&&|=>|\b(?:try|if|function)\b|//|/\*"
+# Names of nodes and fields only: any other text in an expression is part of the prompt.
+_REFERENCE = r"""\{\{\s*(?:[\w$.?()\[\]]|(?:(?<=\$\()|(?<=[\w\]]\[))["'][^"']*["'])+\s*\}\}"""
 _LONGEST_QUOTE = 70
 
 
@@ -74,7 +76,8 @@ def missing_equals(subject: Subject) -> Iterator[Hit]:
     for step in subject.steps:
         for place, text, reader in _texts_sent(step):
             if found := _lacks_equals(text):
-                shown = " ".join(found[0].split()) if len(found[0]) <= _LONGEST_QUOTE else "{{ ... }}"
+                quotable = len(found[0]) <= _LONGEST_QUOTE and re.fullmatch(_REFERENCE, found[0])
+                shown = " ".join(found[0].split()) if quotable else "{{ ... }}"
                 yield Hit(
                     place,
                     f'"{place.node.name}" passes {shown} on as it is written, and not its value',
