@@ -1,16 +1,9 @@
 """Versions of workflows, as files and as commits, in the current folder."""
 
-import subprocess
 from pathlib import Path
 
 from tests.build import Flow, ask, hourly
-from tests.scratch import ANSWERS
-
-
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    done = subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, text=True)
-    return done.stdout.strip()
+from tests.scratch import ANSWERS, git
 
 
 def desk(model="gpt-4.1-mini", name="Desk", **more):

@@ -1,6 +1,7 @@
 """A scratch project as the current folder, with fixed prices. Import `folder` to use it."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -31,7 +32,11 @@ def run_json(*arguments, **more):
 
 
 def git(*arguments):
-    subprocess.run(["git", *arguments], check=True, capture_output=True)
+    if shutil.which("git") is None:
+        pytest.skip("git is not installed")
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    done = subprocess.run(["git", *identity, *arguments], check=True, capture_output=True, text=True)
+    return done.stdout.strip()
 
 
 def calls(workflow_id, name="Call", shown=None):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from wflint.cli.console import notice, report_errors
+from wflint.cli.console import notice, report_errors, report_skipped
 from wflint.cli.progress import progress
 from wflint.edge.batches import Job, R
 from wflint.edge.project import Project, open_project
@@ -51,10 +51,7 @@ def finish(project: Project, found: bool, notes: Iterable[str] = (), failed: boo
     """Say what there is to say beside the results, and exit with the right code."""
     for message in (*project.notices, *notes):
         notice(message)
-    named = {file.path for file in project.files if file.named}
-    for path, reason in project.skipped:
-        if path in named:
-            notice(f"{path} is skipped: {reason}")
+    report_skipped(project)
     if not found and not project.errors:
         notice("found no prompt file, and no workflow that sends a prompt")
     report_errors(project.errors)

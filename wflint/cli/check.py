@@ -11,7 +11,7 @@ import click
 from wflint.checks.engine import choose_rules
 from wflint.checks.findings import RANKS
 from wflint.cli import options
-from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.console import emit, notice, report_errors, report_skipped
 from wflint.cli.formats import REVIEW_FORMATS, findings_as
 from wflint.cli.progress import progress
 from wflint.edge.checking import accept_findings, check_project
@@ -62,7 +62,11 @@ def command(
     price_file: Path | None,
     jobs: int | None,
 ) -> None:
-    """Find what wastes money or breaks an LLM call."""
+    """Find what wastes money or breaks an LLM call.
+
+    A PATH is a workflow's JSON, a folder, or - for standard input; by default the current folder.
+    Exits with 1 for a finding at or above fail-on, and with 2 for input that cannot be read.
+    """
     project = open_project(
         paths,
         config_file=config_file,
@@ -89,11 +93,7 @@ def command(
             result = check_project(project, rules, baseline, advance)
     for message in project.notices:
         notice(message)
-    if not only_workflows:
-        named = set(paths)
-        for path, reason in result.skipped:
-            if path in named:
-                notice(f"skipped {path}: {reason}")
+    report_skipped(project)
     report_errors(result.errors)
     show_info = show_info or bool(select) or result.fail_on == "info"
     emit(FORMATS.get(form, partial(findings_as, form))(result, show_info), output)

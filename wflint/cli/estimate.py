@@ -14,7 +14,7 @@ from wflint.analysis.results import Estimate
 from wflint.checks.budgets import breaches
 from wflint.checks.total import Share, share_of, total_breach
 from wflint.cli import options
-from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.console import emit, notice, report_errors, report_skipped
 from wflint.cli.progress import progress
 from wflint.edge.config import overridden
 from wflint.edge.project import Project, Source, open_project
@@ -30,7 +30,7 @@ from wflint.reports.explanation import explanation
 @click.command()
 @options.paths
 @click.option("--explain", is_flag=True, help="Show each number as a product, and what moves the total most.")
-@click.option("--model", help="Price every text step on this model.")
+@click.option("--model", metavar="MODEL", help="Price every text step on this model.")
 @click.option("--runs-per-day", type=options.AMOUNT, help="How often each workflow runs.")
 @click.option("--days", type=options.AMOUNT, help="Days in a month; 30 by default.")
 @click.option("--max-usd", type=options.AMOUNT, help="Exit with 1 unless a run is sure to cost no more.")
@@ -55,7 +55,10 @@ def command(
     price_file: Path | None,
     jobs: int | None,
 ) -> None:
-    """Show the LLM steps of workflows, their tokens, and the cost of a run, a day and a month."""
+    """Show LLM steps, tokens, and the cost of a run, day and month.
+
+    A PATH is a workflow's JSON, a folder, or - for standard input; by default the current folder.
+    """
     project = open_project(
         paths,
         config_file=config_file,
@@ -90,6 +93,7 @@ def command(
         emit(of_estimates(workflows), output)
     else:
         emit(report(workflows, whole, everything or explain, _columns(output)), output)
+    report_skipped(project)
     report_errors([*broken, *unusable])
     raise SystemExit(2 if unusable else 1 if broken else 0)
 

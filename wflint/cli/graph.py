@@ -8,7 +8,7 @@ import click
 from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.results import Estimate
 from wflint.cli import options
-from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.console import emit, notice, report_errors, report_skipped
 from wflint.cli.estimate import unknown_models
 from wflint.edge.project import Source, open_project
 from wflint.reports.call_graph import CallGraph, call_graph, in_ascii
@@ -31,7 +31,7 @@ def command(
     price_file: Path | None,
     jobs: int | None,
 ) -> None:
-    """Draw a workflow's LLM calls and sub-workflows, with call counts and costs."""
+    """Draw LLM calls and sub-workflows, with their counts and costs."""
     project = open_project(paths, config_file=config_file, price_file=price_file, jobs=jobs)
     results = project.map(_drawn)
     graphs = [graph for graph, _ in results]
@@ -46,6 +46,7 @@ def command(
     else:
         emit(mermaid(graphs) if form == "mermaid" else dot(graphs), output)
     unusable = [*project.errors, *unknown_models([workflow for _, workflow in results])]
+    report_skipped(project)
     report_errors(unusable)
     raise SystemExit(2 if unusable else 0)
 

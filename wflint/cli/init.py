@@ -33,7 +33,7 @@ class _Spender(NamedTuple):
 @options.prices
 @options.jobs
 def command(folder: Path, price_file: Path | None, jobs: int | None) -> None:
-    """Write a commented wflint.toml for the workflows in a folder, and show the pre-commit entry."""
+    """Write a commented wflint.toml, and show the pre-commit entry."""
     project = open_project([folder], price_file=price_file, jobs=jobs)
     existing = project.config.path
     if existing and folder.resolve().is_relative_to(existing.parent):

@@ -8,7 +8,7 @@ from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.results import Estimate
 from wflint.checks.engine import choose_rules
 from wflint.cli import options
-from wflint.cli.console import emit, notice, report_errors
+from wflint.cli.console import emit, notice, report_errors, report_skipped
 from wflint.cli.estimate import unknown_models
 from wflint.cli.progress import progress
 from wflint.edge.checking import check_project
@@ -21,15 +21,19 @@ from wflint.wording import counted
 
 @click.command()
 @options.paths
-@click.option("-o", "--output", type=options.FILE, required=True, help="Write the page to this file.")
+@options.output(required=True, help="Write the page to this file; - is standard output.")
 @options.config
 @options.prices
 @options.jobs
 def command(
-    paths: tuple[str, ...], output: Path, config_file: Path | None, price_file: Path | None, jobs: int | None
+    paths: tuple[str, ...],
+    output: Path | None,
+    config_file: Path | None,
+    price_file: Path | None,
+    jobs: int | None,
 ) -> None:
-    """Write one offline HTML page with every workflow's canvas, costs and findings."""
-    if output.suffix.lower() in (".json", ".toml"):  # as in `-o *.json`, which would replace a workflow
+    """Write one offline HTML page of canvases, costs and findings."""
+    if output and output.suffix.lower() in (".json", ".toml"):
         raise InputError(f"will not write HTML to {output}; name the page, as in -o report.html")
     project = open_project(paths, config_file=config_file, price_file=price_file, jobs=jobs)
     for message in project.notices:
@@ -41,8 +45,11 @@ def command(
     checked = checked._replace(errors=errors)
     emit(page(sheets, checked, project.settings.days_per_month, project.today), output)
     unusable = [*errors, *unknown_models([each.entry for each in sheets])]
+    report_skipped(project)
     report_errors(unusable)
-    notice(f"wrote {output} with {counted(len(sheets), 'workflow') if sheets else 'no workflow'}")
+    notice(
+        f"wrote {output or 'the page'} with {counted(len(sheets), 'workflow') if sheets else 'no workflow'}"
+    )
     raise SystemExit(2 if unusable else 0)
 
 

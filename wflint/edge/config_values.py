@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from wflint.assumptions import ASSUMPTIONS, definition
+from wflint.edge.reading import LARGEST_NUMBER
 from wflint.errors import InputError, did_you_mean
 from wflint.reports.toml import dotted
 from wflint.settings import Amount, Level, Settings, Severity, Table
@@ -27,7 +28,6 @@ _HOMES = (
     (ASSUMPTIONS, "under [assumptions]"),
     (_WORKFLOW, 'under [workflows."NAME"], or [workflows."*"] for all'),
 )
-_LARGEST = 1e15
 
 
 def settings_from(document: Any, folder: Path, at: Keys = ()) -> Settings:
@@ -77,7 +77,7 @@ def _amounts(value: Any, at: Keys, known: Collection[str]) -> dict[str, Amount]:
 
 def _amount(value: Any, at: Keys) -> Amount:
     assumption = definition(at[-1])
-    most = 1 if assumption and assumption.share else _LARGEST
+    most = 1 if assumption and assumption.share else LARGEST_NUMBER
     if not isinstance(value, dict) or not (assumption or at[-1] == "runs-per-day"):
         number = _number(value, at, most)
         return Amount(number, number)
@@ -108,7 +108,7 @@ def _hint(key: str, known: Collection[str]) -> str:
     return did_you_mean(key.lower(), known) or f"; accepted: {', '.join(known)}"
 
 
-def _number(value: Any, at: Keys, most: float = _LARGEST) -> float:
+def _number(value: Any, at: Keys, most: float = LARGEST_NUMBER) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most:
         accepted = "a share from 0 to 1" if most == 1 else "a finite number from 0 up"
         raise _bad(value, at, accepted + (", without quotes or a unit" if isinstance(value, str) else ""))

@@ -68,3 +68,14 @@ def read_workflows(file: File) -> tuple[Source, list[Workflow]]:
     raise NoWorkflow(
         _NOT_A_WORKFLOW if kind == "other" else f"not a workflow: `wflint usage` reads this {kind}"
     )
+
+
+def holds_workflow(path: str) -> bool:
+    """A broken one counts too."""
+    try:
+        read_workflows(File(path, path))
+    except NoWorkflow:
+        return False
+    except InputError:
+        return True
+    return True

@@ -173,4 +173,4 @@ def test_a_workflow_is_never_overwritten():
     before = path.read_bytes()
     result = run("report", "-o", "a.json")
     assert (result.exit_code, path.read_bytes()) == (2, before)
-    assert "-o report.html" in result.stderr
+    assert "would replace a.json" in result.stderr
