@@ -95,7 +95,7 @@ def _added(parts: list[tuple[Guard, Quantity, Sums]]) -> Sums:
             count = times.times(count)
             charges[key] = (charges[key][0].plus(count) if key in charges else count, call)
     return Sums(
-        settle([(guard, times.times(sums.calls)) for guard, times, sums in parts]),
+        settle([(guard, times.times(sums.calls)) for guard, times, sums in parts], "calls"),
         settle([(guard, times.times(sums.input_tokens)) for guard, times, sums in parts]),
         settle([(guard, times.times(sums.output_tokens)) for guard, times, sums in parts]),
         settle([(guard, times.times(sums.usd)) for guard, times, sums in parts]),

@@ -56,7 +56,9 @@ def filled(runs: Quantity, size: Quantity) -> Quantity:
     """Those of the runs that have an item."""
     if size.low >= 1:
         return runs
-    return runs.optional() if size.expected >= 1 else runs.times(derive(0, size.expected, 1, size))
+    if size.expected >= 1:
+        return runs.optional()
+    return runs.times(derive(0, size.expected, 1, size).named("share of runs"))
 
 
 def per(amount: Quantity, each: Quantity) -> Quantity:
@@ -86,9 +88,9 @@ def fold(batches: Sequence[Batch]) -> Batch:
     """One batch for several. Counts stay true; the items become samples."""
     if len(batches) == 1:
         return batches[0]
-    guard, total = combine([(batch.guard, batch.total) for batch in batches])
+    guard, total = combine([(batch.guard, batch.total) for batch in batches], "items")
     _, runs = combine([(batch.guard, batch.runs) for batch in batches])
-    apart = combine([(batch.guard.whole, batch.runs) for batch in batches])[1]
+    apart = combine([(batch.guard.whole, batch.runs) for batch in batches], "runs")[1]
     runs = Quantity(runs.low, apart.expected, apart.high, apart.trace).at_most(total.high)
     most = max(batch.size.high for batch in batches)
     fewest = min(batch.size.low for batch in batches)
@@ -97,6 +99,7 @@ def fold(batches: Sequence[Batch]) -> Batch:
     else:
         usual = total.expected / runs.expected if 0 < runs.expected < inf else batches[0].size.expected
         size = derive(fewest, min(most, max(fewest, usual)), most, *(batch.size for batch in batches))
+        size = size.named("items")
     return Batch(standing_for(samples_of(batches), size), size, runs, total, guard)
 
 

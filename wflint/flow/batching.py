@@ -79,7 +79,7 @@ class Batcher:
         later = None
         if scope.node.get("options", "reset") in (None, False) and batch.runs.high > 1 and closed:
             # Without `reset`, only the first run is looped over; the others go straight to `done`.
-            later = batch.once_a_run().scaled(per(batch.runs.shifted(-1), batch.runs))
+            later = batch.once_a_run().scaled(per(batch.runs.shifted(-1), batch.runs).named("share of runs"))
             runs = batch.once_a_run().runs.at_most(1)
             arrived = batch = Batch(batch.items, batch.size, runs, runs.times(batch.size), batch.guard.whole)
         size = batch.size.at_most(most)._replace(low=min(most, max(1, batch.size.low)))
@@ -102,7 +102,7 @@ class Batcher:
         """When nothing has come back, the loop ended after its first batch."""
         if summary := self.summary:
             self.summary = None
-            first = per(summary.batches.at_most(1), summary.batches)
+            first = per(summary.batches.at_most(1), summary.batches).named("share of batches")
             walk.rescale(summary.mark, lambda _: first)
 
     def _after_summary(self, scope: Scope, summary: Summary) -> Batch:
@@ -149,6 +149,6 @@ def route_in_loops(scope: Scope, effect: Route) -> Outputs:
     ):
         asked.last_batch = is_last
         for part, output in zip(parts, route(scope, effect), strict=False):
-            part += [output.scaled(share)] if output and share.high else []
+            part += [output.scaled(share.named("share of batches"))] if output and share.high else []
     asked.last_batch = None
     return [fold(part) if part else None for part in parts]

@@ -138,7 +138,8 @@ def _further_passes(
     _record(walk, loop, "person" if paced else "assumed" if whole.high < inf else "none", counter_like)
     high = max(0, whole.high - done)
     if isinstance(whole.trace, Assumed) and whole.trace.source == "default" and weight < 0.25:
-        return derive(0, 1 / (1 - weight), max(high, 2), whole)  # a rare return, such as after an error
+        # A rare return, such as after an error.
+        return derive(0, 1 / (1 - weight), max(high, 2), whole).named("passes", loop.head)
     expected = max(0, whole.expected - passes) / weight if weight else 0
     return derive(0, expected, high, whole).named("passes", loop.head)
 
@@ -149,7 +150,9 @@ def _repeat_last_pass(
     back = walk.inbox.pop(loop.head)
     guards = {delivery.batch.guard for delivery in back}
     staying = _weight(back) / entering if entering else 0
-    leaving = Quantity(1, 1 / (1 - staying) if staying < 0.95 else 2, 1)
+    leaving = Quantity(1, 1 / (1 - staying) if staying < 0.95 else 2, 1).named(
+        "chances to leave the cycle", loop.head
+    )
     # What lies on a way out happens once, in whichever pass it is taken.
     walk.rescale(mark, lambda guard: leaving if _leaves(guard, guards) else factor)
 

@@ -55,8 +55,8 @@ def nested(one: Guard, other: Guard) -> bool:
     return one is other
 
 
-def combine(parts: Sequence[tuple[Guard, Quantity]]) -> tuple[Guard, Quantity]:
-    """The sum of guarded quantities, behind the nearest guard that they share."""
+def combine(parts: Sequence[tuple[Guard, Quantity]], unit: str = "") -> tuple[Guard, Quantity]:
+    """The sum of guarded quantities, behind the nearest guard that they share. `unit` names a new factor."""
     if len(parts) == 1:
         return parts[0]
     bounds: dict[Guard, list[float]] = {}
@@ -75,22 +75,24 @@ def combine(parts: Sequence[tuple[Guard, Quantity]]) -> tuple[Guard, Quantity]:
                 own[0] += min(bounds[outcome][0] for outcome in outcomes)
             own[1] += max(bounds[outcome][1] for outcome in outcomes)
         if not deepest or guard.parent is None:
-            return guard, _summed(own[0], own[1], [quantity for _, quantity in parts])
+            return guard, _summed(own[0], own[1], [quantity for _, quantity in parts], unit)
         if guard.parent not in bounds:
             heappush(deepest, (-guard.parent.depth, len(bounds), guard.parent))
             bounds[guard.parent] = [0, 0]
         decided.setdefault(guard.parent, {}).setdefault(guard.decision, []).append(guard)
 
 
-def _summed(low: float, high: float, parts: list[Quantity]) -> Quantity:
+def _summed(low: float, high: float, parts: list[Quantity], unit: str) -> Quantity:
     expected = min(high, sum([part.expected for part in parts]))
     trace = parts[0].trace
-    if all(part.trace is trace or (type(trace) is Assumed and part.trace == trace) for part in parts):
+    same = all(part.trace is trace or (type(trace) is Assumed and part.trace == trace) for part in parts)
+    if same and (trace or not unit):
         return Quantity(low, expected, high, trace)
-    return derive(low, expected, high, *parts)
+    whole = derive(low, expected, high, *parts)
+    return whole.named(unit) if unit else whole
 
 
-def settle(parts: Sequence[tuple[Guard, Quantity]]) -> Quantity:
+def settle(parts: Sequence[tuple[Guard, Quantity]], unit: str = "") -> Quantity:
     """The sum as it stands for the whole execution."""
-    guard, quantity = combine(parts)
+    guard, quantity = combine(parts, unit)
     return quantity if guard.certain else quantity.optional()

@@ -32,7 +32,7 @@ def meetings(inputs: Sequence[Sequence[Batch]], effect: Whole) -> Iterator[Meeti
 def _certain(slot: Sequence[Batch | None]) -> Meeting:
     present = [batch for batch in slot if batch]
     items = [item for batch in present for item in batch.items]
-    guard, total = combine([(batch.guard, batch.total) for batch in present])
+    guard, total = combine([(batch.guard, batch.total) for batch in present], "items")
     together = Batch(items, count_of(items), present[0].runs, total, guard)
     return Meeting(together, [batch.items if batch else [] for batch in slot])
 
@@ -53,7 +53,7 @@ def _uncertain(slot: Sequence[Batch | None], effect: Whole) -> Meeting:
         runs = bound_by_bound(max, each)
     largest = combine([(batch.guard, batch.size) for batch in present])[1].high
     usual = per(total, runs).expected
-    size = derive(min(1, usual), min(usual, largest), largest, total)
+    size = derive(min(1, usual), min(usual, largest), largest, total).named("items")
     if total.low == total.high and runs.low == runs.high:
         size = per(total, runs)
     items = standing_for(samples_of(present), size)

@@ -118,6 +118,7 @@ def _part(batch: Batch, members: list[tuple[Quantity, Item, Quantity]], guard: G
     else:
         whole = min(count_of(batch.items).expected, 1e100) or 1
         share = derive(1, min(1, sum(weight for weight, _ in samples) / whole), 1, *(it[2] for it in members))
+        share = share.named("share of items")
     total = batch.total.times(share)
     if batch.size.high <= 1:
         same = len(members) == len(batch.items) == 1
@@ -127,6 +128,6 @@ def _part(batch: Batch, members: list[tuple[Quantity, Item, Quantity]], guard: G
     fires = 1 - (1 - share.expected) ** usual
     size = derive(
         1, usual * share.expected / fires if fires > 1e-9 else 1, batch.size.high, batch.size, share
-    )
-    runs = batch.runs.times(derive(1, fires, 1, share))
+    ).named("items")
+    runs = batch.runs.times(derive(1, fires, 1, share).named("share of runs"))
     return Batch(standing_for(samples, size), size, runs, total, guard)

@@ -58,10 +58,10 @@ def _with_errors(scope: Scope, effect: Effect, outputs: Outputs) -> Outputs:
     if len(outputs) > port or all(edge.output != port for edge in scope.walk.workflow.outgoing.get(name, ())):
         return outputs
     failing = scope.assume("failure-share")._replace(low=0, high=1)
-    ways = {0: derive(0, 1 - failing.expected, 1, failing), 1: failing}
+    ways = {0: derive(0, 1 - failing.expected, 1, failing).named("share", name), 1: failing}
     done, failed = distribute(batch, [ways] * len(batch.items), 2)
     assert done and failed
-    share = per(done.total, batch.total)._replace(low=1, high=1)
+    share = per(done.total, batch.total)._replace(low=1, high=1).named("share", name)
     succeeded = [
         output
         and output.scaled(share)._replace(guard=done.guard if output.guard is batch.guard else output.guard)
@@ -91,8 +91,8 @@ def never_empty(scope: Scope, outputs: Outputs) -> Outputs:
     empty = max(0, runs.expected - output.runs.expected)
     total = derive(
         runs.low, output.total.expected + empty, max(runs.high, output.total.high), output.total, runs
-    )
-    size = derive(1, max(1, per(total, runs).expected), max(1, output.size.high), total)
+    ).named("items", scope.node_name)
+    size = derive(1, max(1, per(total, runs).expected), max(1, output.size.high), total).named("items")
     samples = [(output.runs.expected * times.expected, item) for times, item in entries(output.items)]
     # The empty item fails tests that the others pass, so it must be one of the samples.
     return [

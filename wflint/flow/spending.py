@@ -82,8 +82,10 @@ class ItemContext:
         if len(shares) == 1:
             return [self]
         options = zip(self._guard.split(len(shares)), shares, strict=True)
+        unit = f"share as one of {len(shares)}"
         return [
-            self._with(self._scope, it, self._count.times(Quantity(1, share, 1))) for it, share in options
+            self._with(self._scope, it, self._count.times(Quantity(1, share, 1).named(unit)))
+            for it, share in options
         ]
 
     def delegate(self, node: Node, run: Callable[[Context, Node], Value]) -> Value:

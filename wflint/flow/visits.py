@@ -69,6 +69,7 @@ def expanded(batch: Batch, results: Sequence[tuple[Quantity, Scope, list[Value]]
     else:
         usual = per(length(items), batch.size).expected
         each = derive(min(it.low for it in counts), usual, max(usual, *(it.high for it in counts)), *counts)
+        each = each.named("items for each")
     if not each.high:
         return None
     size = batch.size.times(each)

@@ -1,5 +1,6 @@
 """A step's calls, tokens and cost, each written as a product."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from math import isclose
 
 from wflint.analysis.levers import is_guess
@@ -15,18 +16,22 @@ SOURCES = {
     "calibration": "measured",
     "pinned": "from pinned data",
 }
+_MOST_NAMED = 3
 
 
 def products(step: Step) -> Entry:
+    """Of a step that is expected to make calls."""
     calls = step.calls.expected
-    factors = [_factor(factor) for factor in step.calls.factors()]
+    factors = [
+        _factor(factor) for factor in step.calls.factors() if not isclose(factor.value, 1, rel_tol=1e-4)
+    ]
     sizes = {"input": step.input_tokens, "output": step.output_tokens}
     counting = set(step.calls.assumptions())
     return {
         "node": step.node.name,
         "model": step.model_name,
         "calls": f"{number(calls)} = {' x '.join(factors)}" if factors else "1",
-        **{side: _tokens(tokens, calls, counting) for side, tokens in sizes.items()},
+        **{side: _tokens(step, tokens, counting) for side, tokens in sizes.items()},
         "prompt": _prompt(step),
         "cost": _cost(step),
     }
@@ -35,32 +40,56 @@ def products(step: Step) -> Entry:
 def _factor(factor: Assumed | Derived) -> str:
     if isinstance(factor, Assumed):
         meaning = definition(factor.key)
-        unit, notes = meaning.unit if meaning else "", [SOURCES[factor.source]]
+        unit, notes = meaning.unit if meaning else "", [f'"{factor.node}"'] if factor.node else []
+        notes.append(SOURCES[factor.source])
     else:
         used = [assumed for assumed in assumptions_in([factor]) if assumed.value]
-        unit, notes = factor.unit, list(dict.fromkeys(SOURCES[assumed.source] for assumed in used))
-        if used and not unit:  # a sum over branches or passes: say what it rests on
-            notes.insert(0, "from " + " and ".join(dict.fromkeys(assumed.key for assumed in used)))
-    if factor.node:
-        notes.insert(0, f'"{factor.node}"')
-    amount = (
-        f"{number(factor.value * 100)}%" if unit == "share" else f"{number(factor.value)} {unit}".rstrip()
-    )
+        unit, notes = factor.unit or ("share" if factor.value < 1 else "times"), [*_origin(factor, used)]
+        notes += dict.fromkeys(SOURCES[assumed.source] for assumed in used)
+    if unit.startswith("share"):
+        amount = f"{number(factor.value * 100)}%{unit.removeprefix('share')}"
+    else:
+        amount = f"{number(factor.value)} {unit}"
     return f"{amount} ({', '.join(notes)})" if notes else amount
 
 
-def _tokens(tokens: Quantity, calls: float, counting: set[Assumed]) -> str | None:
+def _origin(factor: Derived, used: Sequence[Assumed]) -> Iterator[str]:
+    """Its node or, for a sum over branches or passes, what it rests on."""
+    if factor.node:
+        yield f'"{factor.node}"'
+    elif weighty := [assumed for assumed in used if assumed.value != 1] or used:
+        yield "from " + _some(it.key + (f' at "{it.node}"' if it.node else "") for it in weighty)
+
+
+def _some(names: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) > _MOST_NAMED:
+        distinct[_MOST_NAMED - 1 :] = [f"{len(distinct) - _MOST_NAMED + 1} more"]
+    *first, last = distinct
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _tokens(step: Step, tokens: Quantity, counting: set[Assumed]) -> str | None:
     if not tokens.expected:
         return None
+    whole, calls = tokens.expected, step.calls.expected
+    text = f"{number(whole)} = {counted(calls, 'call')} x {counted(whole / calls, 'token')}"
     sizing = [assumed for assumed in tokens.assumptions() if assumed.value and assumed not in counting]
-    text = (
-        f"{number(tokens.expected)} = {counted(calls, 'call')} x {counted(tokens.expected / calls, 'token')}"
-    )
-    named = dict.fromkeys(
-        f"{assumed.key} = {number(assumed.value)} ({SOURCES[assumed.source]})"
-        for assumed in sorted(sizing, key=lambda assumed: (not is_guess(assumed), -assumed.value))
-    )
-    return f"{text}, with {', '.join(named)}" if named else text
+    named = ", ".join(_sizes(sizing, step.node.name))
+    return f"{text}, with {named}" if named else text
+
+
+def _sizes(sizing: Iterable[Assumed], own_node: str) -> Iterator[str]:
+    """Guesses first. A key stands once for all the nodes at which it has the same values."""
+    values: dict[tuple[str, str, str], dict[str, None]] = {}
+    for it in sorted(sizing, key=lambda assumed: (not is_guess(assumed), -assumed.value)):
+        values.setdefault((it.key, SOURCES[it.source], it.node or own_node), {})[number(it.value)] = None
+    nodes: dict[tuple[str, str, str], list[str]] = {}
+    for (key, source, node), own in values.items():
+        nodes.setdefault((key, " or ".join(own), source), []).append(node)
+    for (key, value, source), names in nodes.items():
+        where = "" if names == [own_node] else _some(f'"{name}"' for name in names) + ", "
+        yield f"{key} = {value} ({where}{source})"
 
 
 def _prompt(step: Step) -> str | None:

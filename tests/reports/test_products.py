@@ -1,0 +1,26 @@
+from tests.build import Flow, ask, estimate, node, step, webhook
+from tests.checks.parts import fetch, gate, sheet
+from wflint.reports.products import products
+
+
+def explained(flow):
+    return products(step(estimate(flow), "Ask"))
+
+
+def test_branches_that_join_are_counted_in_calls():
+    start, join = webhook(), ask()
+    flow = Flow(start, fetch("Left"), join).link(start, fetch("Right")).link(fetch("Right"), join)
+    assert explained(flow)["calls"].startswith("2 = 2 calls (")
+
+
+def test_a_branch_before_a_gathering_node_is_a_share_of_runs():
+    gather = node("Gather", "aggregate", aggregate="aggregateAllItemData")
+    flow = Flow(webhook(), sheet(), gate(value="={{ $json.status }}"), gather, ask())
+    # Of 10 items that each pass at 50%, none passes in 1 of 1,024 runs.
+    assert explained(flow)["calls"] == '0.999 = 99.9% of runs (from branch-share at "Test", assumed)'
+
+
+def test_an_assumption_stands_once_with_its_nodes():
+    prompt = "{{ $('Hook').item.json.body.name }} {{ $json.name }}"
+    text = explained(Flow(webhook(), fetch("Get"), ask(prompt=prompt)))["input"]
+    assert text.endswith(', with field-tokens = 10 ("Hook" and "Get", assumed)')
