@@ -1,5 +1,6 @@
 """What a check yields, and the finding that the engine makes of it."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -61,8 +62,9 @@ class Finding(NamedTuple):
         return RANKS[self.severity] <= RANKS[severity]
 
 
-def located(findings: Sequence[Finding], text: str) -> list[Finding]:
+def located(findings: Sequence[Finding], content: bytes) -> list[Finding]:
     """The findings of one file, with their lines and columns in its text."""
+    text = content.decode(json.detect_encoding(content), "surrogatepass")  # as `json.loads` saw it
     found = extents(text, (finding.location.json_path for finding in findings))
     offsets = [offset_of(text, found[finding.location.json_path], finding.quote) for finding in findings]
     positions = lines_and_columns(text, offsets)

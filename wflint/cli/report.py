@@ -11,7 +11,7 @@ from wflint.cli import options
 from wflint.cli.console import emit, notice, report_errors, report_skipped
 from wflint.cli.estimate import unknown_models
 from wflint.cli.progress import progress
-from wflint.edge.checking import check_project
+from wflint.edge.checking import check_and_map
 from wflint.edge.project import Source, open_project
 from wflint.errors import InputError
 from wflint.reports.html.page import page
@@ -39,12 +39,9 @@ def command(
     for message in project.notices:
         notice(message)
     with progress() as advance:
-        checked = check_project(project, choose_rules(project.settings), progress=advance)
-        sheets = project.map(_sheet, advance)
-    errors = sorted({*checked.errors, *project.errors})
-    checked = checked._replace(errors=errors)
+        checked, sheets = check_and_map(project, choose_rules(project.settings), _sheet, advance)
     emit(page(sheets, checked, project.settings.days_per_month, project.today), output)
-    unusable = [*errors, *unknown_models([each.entry for each in sheets])]
+    unusable = [*checked.errors, *unknown_models([each.entry for each in sheets])]
     report_skipped(project)
     report_errors(unusable)
     notice(

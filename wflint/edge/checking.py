@@ -1,6 +1,5 @@
 """Checking a project: its named workflows, the budgets of their callers, and its total."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from wflint.checks.budgets import has_budgets
 from wflint.checks.engine import Rules, faulty_notes
 from wflint.checks.findings import Finding, located, ranked
 from wflint.checks.review import CheckResult, Review, review
+from wflint.edge.batches import Job, R
 from wflint.edge.project import Progress, Project, Source
 from wflint.edge.reading import decode, read_path
 from wflint.edge.scanning import relative
@@ -29,12 +29,38 @@ def check_project(
     project: Project, rules: Rules, baseline_file: Path | None = None, progress: Progress | None = None
 ) -> CheckResult:
     """`baseline_file` replaces the one that config names."""
-    baseline = None
-    if path := baseline_file or project.settings.baseline:
-        from wflint.edge.baselines import read_baseline
-
-        baseline = read_baseline(Path(path), project.root)
+    baseline = _baseline(project, baseline_file)
     reviews = project.map(partial(_review_file, rules, baseline, False), progress)
+    return _concluded(project, rules, baseline, reviews)
+
+
+def check_and_map(
+    project: Project, rules: Rules, job: Job[R], progress: Progress | None = None
+) -> tuple[CheckResult, list[R]]:
+    """`check_project` and `project.map(job)`, from one analysis of each workflow."""
+    baseline = _baseline(project, None)
+    pairs = project.map(partial(_both, partial(_review_file, rules, baseline, False), job), progress)
+    return _concluded(project, rules, baseline, [each for each, _ in pairs]), [result for _, result in pairs]
+
+
+def _both(
+    first: Job[Review], second: Job[R], estimate: Estimate, source: Source, analyzer: Analyzer
+) -> tuple[Review, R]:
+    return first(estimate, source, analyzer), second(estimate, source, analyzer)
+
+
+def _baseline(project: Project, named: Path | None) -> "Baseline | None":
+    if not (path := named or project.settings.baseline):
+        return None
+    from wflint.edge.baselines import read_baseline
+
+    return read_baseline(Path(path), project.root)
+
+
+def _concluded(
+    project: Project, rules: Rules, baseline: "Baseline | None", reviews: Sequence[Review]
+) -> CheckResult:
+    """With the budgets of the named workflows' callers, and the project's total."""
     callers = []
     if reviews and _BUDGET in rules.checks and has_budgets(project.settings):
         budgets = rules._replace(checks={_BUDGET: rules.checks[_BUDGET]})
@@ -72,13 +98,8 @@ def _review_file(
     result = review(estimate, analyzer, rules, baseline, record)
     errors = [Problem(source.path, fault) for fault in faulty_notes(estimate.workflow, rules)]
     if result.findings:
-        result = result._replace(findings=located(result.findings, _text_of(source)))
+        result = result._replace(findings=located(result.findings, source.content))
     return result._replace(errors=errors)
-
-
-def _text_of(source: Source) -> str:
-    """As `json.loads` saw it."""
-    return source.content.decode(json.detect_encoding(source.content), "surrogatepass")
 
 
 def _over_total(

@@ -1,6 +1,5 @@
 """Estimating what differs between two sides, and no more."""
 
-import json
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -172,5 +171,5 @@ def _with_lines(findings: Sequence[Finding], files: dict[str, File]) -> list[Fin
     placed = []
     for path, own in by_file.items():
         content = read(files[path])
-        placed += located(own, content.decode(json.detect_encoding(content), "surrogatepass"))
+        placed += located(own, content)
     return placed
