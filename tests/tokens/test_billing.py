@@ -17,7 +17,7 @@ def test_only_openai_counts_are_exact():
 
 
 def test_other_tokenizers_scale_the_count():
-    assert billing.model_tokens(CLAUDE, "hello world") == pytest.approx(2 * 1.17)
+    assert billing.ratio(CLAUDE)[1] == 1.17
     low, expected, high = billing.ratio(SONAR)
     assert low < expected == 1 < high
 

@@ -8,11 +8,11 @@ from wflint.nodes.calls import Call, Prompt, Request
 from wflint.pricing.model import Model
 from wflint.quantity import Assumed, Quantity, assumptions_in
 from wflint.settings import WorkflowSettings
-from wflint.workflow.model import Node, Workflow
+from wflint.workflow.model import Edge, Node, Workflow
 
 PriceGap = Literal[
     "unknown-model",  # a literal name that the catalog lacks
-    "unresolved-model",  # a run-time value, deployment, router or custom host's name: only the user can map it
+    "unresolved-model",  # a run-time value, deployment, router or host's own name: only the user can map it
     "no-model",  # none is attached or chosen
     "no-price",  # media, community nodes and other spend that the catalog cannot price
     "missing-workflow",  # a sub-workflow that cannot be found
@@ -88,6 +88,12 @@ class Estimate(NamedTuple):
     def callees(self) -> list[Callee]:
         found = {(c.caller.key, c.node.name): c for trigger in self.triggers for c in trigger.facts.callees}
         return list(found.values())
+
+    @property
+    def items_on_edges(self) -> dict[Edge, Quantity]:
+        """Each as in the dearest run that uses it."""
+        runs = reversed(self.triggers)
+        return {edge: on.items for trigger in runs for edge, on in trigger.facts.edges.items()}
 
     def assumptions(self) -> list[Assumed]:
         traces = [assumed for step in self.steps for assumed in step.assumptions()]

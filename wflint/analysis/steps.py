@@ -7,7 +7,6 @@ from wflint.flow.session import Session
 from wflint.keys import redacted
 from wflint.nodes.calls import Call, ModelChoice, Prompt
 from wflint.quantity import ZERO, Quantity
-from wflint.workflow.model import Node, Workflow
 
 _ROUTERS = ("auto", "model-router", "router", "free")
 
@@ -53,17 +52,9 @@ def _shown_name(call: Call, session: Session) -> str | None:
 
 
 def idle(step: Step, reason: str) -> Step:
-    root = _main_node(step.workflow, step.root)
+    root = step.workflow.root_of(step.root)
     zeros = {"calls": ZERO, "input_tokens": ZERO, "output_tokens": ZERO, "usd": ZERO}
     return step._replace(root=root, idle=reason, charges=[(ZERO, call) for _, call in step.charges], **zeros)  # type: ignore[arg-type]
-
-
-def _main_node(workflow: Workflow, node: Node) -> Node:
-    seen = set()
-    while node.name in workflow.owners and node.name not in seen:
-        seen.add(node.name)
-        node = workflow.owners[node.name][0]
-    return node
 
 
 def _mean_prompt(charges: list[tuple[Quantity, Call]]) -> Prompt:

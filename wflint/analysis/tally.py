@@ -8,6 +8,7 @@ from wflint.flow.session import Ledger
 from wflint.nodes.calls import Call
 from wflint.nodes.metering import is_priceable, units_billed
 from wflint.pricing.cost import Usage, cost
+from wflint.pricing.model import Model
 from wflint.quantity import ZERO, Quantity, derive, exactly
 
 StepKey = tuple[object, int, str | None, bool]  # workflow, node, model, fallback
@@ -39,19 +40,32 @@ def price(call: Call) -> Quantity | None:
         return exactly(call.usd_per_call)
     if model is None or not is_priceable(request, model):
         return None
-    units = units_billed(request, model)
-    basis = (call.input, call.output, call.longest_input, call.cached_share, units or ZERO, request.searches)
+    units = units_billed(request, model) or ZERO
+    basis = _billed(call, units)
     bounds = []
     for bound in range(3):
-        sent, answered, longest, cached, used, searches = (min(part[:3][bound], 1e18) for part in basis)
-        read = sent * (cached if bound < 2 else 0)
-        usd = cost(model, Usage(sent - read, answered, read, 0, used, searches, False, longest))
+        usd = cost(model, _usage(basis, bound))
         if usd is None and bound:
             return None
         bounds.append(usd or 0)
     low, expected, high = bounds
-    endless = high and inf in (call.input.high, call.output.high, (units or ZERO).high)
+    endless = high and inf in (call.input.high, call.output.high, units.high)
     return derive(min(low, expected), expected, inf if endless else max(high, expected), *basis)
+
+
+def expected_usage(call: Call, model: Model) -> Usage:
+    return _usage(_billed(call, units_billed(call.request, model) or ZERO), 1)
+
+
+def _billed(call: Call, units: Quantity) -> tuple[Quantity, ...]:
+    return call.input, call.output, call.longest_input, call.cached_share, units, call.request.searches
+
+
+def _usage(billed: tuple[Quantity, ...], bound: int) -> Usage:
+    """At the low, expected or high bound. The worst case finds nothing in the cache."""
+    sent, answered, longest, cached, used, searches = (min(part[:3][bound], 1e18) for part in billed)
+    read = sent * (cached if bound < 2 else 0)
+    return Usage(sent - read, answered, read, 0, used, searches, False, longest)
 
 
 def tally(ledger: Ledger, known: dict[int, Tally] | None = None) -> Tally:

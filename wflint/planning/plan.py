@@ -16,9 +16,9 @@ from wflint.planning.strategies import (
     Layers,
     Shares,
     calls_of,
-    helpers,
     request_cost,
     shares_of,
+    side_offers,
     stated_shares,
 )
 from wflint.planning.workload import Offer, Workload, discount_notes
@@ -62,7 +62,7 @@ class Plan(NamedTuple):
 def plan(
     scenario: Scenario, workload: Workload, rows: Variants | None, catalog: Catalog, today: date
 ) -> Plan:
-    offers = {**workload.offers, **helpers(scenario, workload, catalog, today)}
+    offers = {**workload.offers, **side_offers(scenario, workload, catalog, today)}
     evidence = gather(rows, scenario.evaluation, offers) if rows else None
     strategies = {name: _strategy(name, scenario, workload, offers, evidence, today) for name in STRATEGIES}
     chosen, reasons = _choose(strategies, scenario.constraints.min_saving_usd_per_month, workload)

@@ -74,7 +74,7 @@ def calls_of(name: str, shares: Shares) -> dict[str, float]:
     }
 
 
-def helpers(scenario: Scenario, workload: Workload, catalog: Catalog, today: date) -> dict[str, Offer]:
+def side_offers(scenario: Scenario, workload: Workload, catalog: Catalog, today: date) -> dict[str, Offer]:
     """The router, judge and embedder that call a model, each priced for one request."""
 
     def offer(role: str, name: str, kind: str, usage: Usage, calls: float) -> dict[str, Offer]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.analysis.tally import expected_usage
 from wflint.errors import InputError
 from wflint.planning.scenario import Scenario, Traffic
 from wflint.planning.workload import Offer, Workload, discounted, priced
@@ -126,13 +127,7 @@ def _saving(step: Step, traffic: Traffic) -> float:
     saved = 0.0
     for times, call in step.charges:
         if call.model and call.model.rates and call.usd_per_call is None:
-            read = call.input.expected * call.cached_share.expected
-            usage = Usage(
-                call.input.expected - read,
-                call.output.expected,
-                read,
-                longest_prompt=call.longest_input.expected,
-            )
+            usage = expected_usage(call, call.model)
             saved += times.expected * (priced(call.model, usage) - discounted(call.model, usage, traffic))
     return saved
 

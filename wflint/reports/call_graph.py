@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-import networkx as nx
-
 from wflint.analysis.results import Estimate, Step, Trigger
 from wflint.flow.facts import Callee
+from wflint.flow.plan import upstream
 from wflint.reports.text import Cell, Line, Span, span
 from wflint.wording import counted, usd
 from wflint.workflow.model import JsonPath, Workflow
@@ -84,13 +83,13 @@ class _Calls:
     def __init__(self, steps: Sequence[Step], callees: Sequence[Callee]) -> None:
         self.facts: dict[Key, list[str]] = {}
         self.workflows: dict[WorkflowKey, Workflow] = {}
-        self.roots: dict[WorkflowKey, dict[str, dict[str, None]]] = {}  # with their helpers, by name
+        self.roots: dict[WorkflowKey, dict[str, dict[str, None]]] = {}  # with their sub-nodes, by name
         self.called: dict[Key, dict[WorkflowKey, None]] = {}
         for step in steps:
             self._add(step.workflow, step.root.name, step.node.name)
             self.facts.setdefault((step.workflow.key, step.node.name), []).append(_step_fact(step))
         for caller, node, _, callee in callees:
-            self._add(caller, _root_of(caller, node.name), node.name)
+            self._add(caller, caller.root_of(node).name, node.name)
             if callee:
                 self.workflows[callee.key] = callee
                 self.called.setdefault((caller.key, node.name), {})[callee.key] = None
@@ -99,17 +98,9 @@ class _Calls:
 
     def _add(self, workflow: Workflow, root: str, node: str) -> None:
         self.workflows[workflow.key] = workflow
-        helpers = self.roots.setdefault(workflow.key, {}).setdefault(root, {})
+        sub_nodes = self.roots.setdefault(workflow.key, {}).setdefault(root, {})
         if node != root:
-            helpers[node] = None
-
-
-def _root_of(workflow: Workflow, name: str) -> str:
-    seen = set()
-    while name in workflow.owners and name not in seen:
-        seen.add(name)
-        name = workflow.owners[name][0].name
-    return name
+            sub_nodes[node] = None
 
 
 class _Branch(NamedTuple):
@@ -134,9 +125,9 @@ def _tree(estimate: Estimate) -> Iterator[Line]:
 
 
 def _branches(calls: _Calls, workflow: WorkflowKey, shown: set[WorkflowKey]) -> list[_Branch]:
-    def branch(name: str, helpers: Sequence[str] = ()) -> _Branch:
+    def branch(name: str, sub_nodes: Sequence[str] = ()) -> _Branch:
         facts = calls.facts.get((workflow, name), [])
-        children = [_Branch([Span(fact, "cyan")]) for fact in facts[1:]] + [*map(branch, helpers)]
+        children = [_Branch([Span(fact, "cyan")]) for fact in facts[1:]] + [*map(branch, sub_nodes)]
         for key in calls.called.get((workflow, name), ()):
             callee = calls.workflows[key]
             where = "see above" if key in shown else callee.path
@@ -146,7 +137,7 @@ def _branches(calls: _Calls, workflow: WorkflowKey, shown: set[WorkflowKey]) -> 
             children.append(_Branch(label, _branches(calls, key, shown) if first_time else ()))
         return _Branch([name, "  ", Span("".join(facts[:1]), "cyan")], children)
 
-    return [branch(root, list(helpers)) for root, helpers in calls.roots.get(workflow, {}).items()]
+    return [branch(root, list(sub_nodes)) for root, sub_nodes in calls.roots.get(workflow, {}).items()]
 
 
 def _drawn(branches: Sequence[_Branch], indent: str) -> Iterator[Line]:
@@ -160,15 +151,12 @@ def _diagram(estimate: Estimate) -> tuple[list[Group], list[Link]]:
     calls = _Calls(estimate.steps, estimate.callees)
     top = estimate.workflow
     triggers = {(top.key, trigger.node.name): _trigger_fact(trigger) for trigger in estimate.triggers}
-    # The dearest trigger comes first, and its traffic labels a shared edge.
-    traffic = {
-        edge: on for trigger in reversed(estimate.triggers) for edge, on in trigger.facts.edges.items()
-    }
+    traffic = estimate.items_on_edges
     ids: dict[Key, int] = {}
     groups, links, entrances = [], [], {}
     for key, workflow in {top.key: top, **calls.workflows}.items():
         roots = calls.roots.get(key, {})
-        on_the_way = _leading_to(workflow, set(roots))
+        on_the_way = upstream(workflow, roots)
         shown = on_the_way.union(*roots.values())
         group = Group(workflow.name, {})
         for name in workflow.nodes:
@@ -188,9 +176,7 @@ def _diagram(estimate: Estimate) -> tuple[list[Group], list[Link]]:
         for edge in (
             edge for edges in workflow.outgoing.values() for edge in edges if edge.target in on_the_way
         ):
-            label = (
-                counted(traffic[edge].items.expected, "item") if key == top.key and edge in traffic else ""
-            )
+            label = counted(traffic[edge].expected, "item") if key == top.key and edge in traffic else ""
             links.append(Link(ids[key, edge.source], ids[key, edge.target], "flow", label))
         links += [Link(ids[key, root], ids[key, name], "uses", "") for root in roots for name in roots[root]]
     links += [
@@ -199,15 +185,6 @@ def _diagram(estimate: Estimate) -> tuple[list[Group], list[Link]]:
         for key in keys
     ]
     return groups, links
-
-
-def _leading_to(workflow: Workflow, names: set[str]) -> set[str]:
-    backwards: nx.DiGraph[str] = nx.DiGraph()
-    backwards.add_nodes_from(names)
-    backwards.add_edges_from(
-        (edge.target, edge.source) for edges in workflow.incoming.values() for edge in edges
-    )
-    return {name for layer in nx.bfs_layers(backwards, list(names)) for name in layer}
 
 
 def _entrance(workflow: Workflow, group: Group) -> int:

@@ -50,11 +50,6 @@ def is_exact(model: Model | None) -> bool:
     return ratio(model) == (1, 1, 1)
 
 
-def model_tokens(model: Model | None, text: str) -> float:
-    """The expected count of a plain text on this model."""
-    return count(text, encoding_of(model)) * ratio(model)[1]
-
-
 def framing(model: Model | None, messages: int) -> int:
     """The tokens around the messages of one chat request."""
     if not messages or (model and model.kind in ("embedding", "rerank")):

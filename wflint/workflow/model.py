@@ -85,6 +85,14 @@ class Workflow(NamedTuple):
         ports = self.sub_nodes.get(node.name)
         return [sub for sub in ports.get(port, ()) if not sub.disabled] if ports else []
 
+    def root_of(self, node: Node) -> Node:
+        """The main-flow node that a sub-node works for; of several, the first."""
+        seen = set()
+        while node.name in self.owners and node.name not in seen:
+            seen.add(node.name)
+            node = self.owners[node.name][0]
+        return node
+
     def locate(self, node: Node | None = None, *path: str | int) -> "Location":
         """`path` starts at the node's own JSON, so a parameter's begins with "parameters"."""
         if node is None:

@@ -43,7 +43,7 @@ def _type(node: Node) -> str:
 def edges(estimate: Estimate, places: Mapping[str, int]) -> Iterator[Entry]:
     """The main connections. The dearest trigger that uses one gives its count."""
     workflow = estimate.workflow
-    traffic = {edge: on for it in reversed(estimate.triggers) for edge, on in it.facts.edges.items()}
+    traffic = estimate.items_on_edges
     closing = {
         (name, cycle.nodes[0]): "unbounded" if cycle.bound == "none" else "bounded"
         for cycle in estimate.cycles
@@ -58,7 +58,7 @@ def edges(estimate: Estimate, places: Mapping[str, int]) -> Iterator[Entry]:
                 "to": places[edge.target],
                 "input": edge.input,
                 "port": _output_name(workflow.nodes[edge.source], edge),
-                "count": count_of(traffic[edge].items, "item") if edge in traffic else None,
+                "count": count_of(traffic[edge], "item") if edge in traffic else None,
                 "loop": closing.get((edge.source, edge.target)),
             }
 
