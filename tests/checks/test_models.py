@@ -4,8 +4,9 @@ from datetime import date
 
 import pytest
 
-from tests.build import Flow, ask, assuming, estimate, node
+from tests.build import Flow, ask, assuming, estimate, node, step, webhook
 from tests.checks.harness import findings
+from tests.checks.parts import with_agent
 from wflint.settings import Settings
 
 
@@ -200,3 +201,9 @@ def test_a_missing_sub_workflow_until_it_has_a_price(target, words):
     flow = Flow(node("Hook", "webhook"), node("Call", "executeWorkflow", workflowId=target))
     assert words in findings("missing-sub-workflow", flow)[0].message
     assert findings("missing-sub-workflow", flow, settings=assuming(usd_per_call=0)) == []
+
+
+def test_a_locator_that_holds_only_its_value_names_the_model():
+    flow = with_agent(webhook(), model=node("Model", "lc.lmChatOpenAi", 1.2, model={"value": "gpt-4.1-mini"}))
+    assert findings("unresolved-model", flow) == []
+    assert step(estimate(flow), "Agent").model_name == "gpt-4.1-mini"

@@ -6,18 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from wflint.nodes.endpoints import endpoint
-from wflint.pricing import names
+from wflint.nodes.providers import APPS, provider_of
 from wflint.tokens.counting import count
 from wflint.usage.fields import at, label, listed
 from wflint.usage.providers import tokens_of, tokens_of_reply
 from wflint.usage.records import Basis, Spend, Tokens
 from wflint.workflow.model import Node
 
-_PROVIDERS = (*names.LOCAL, *names.GATEWAYS, *names.CLOUDS, *names.HOSTS, *names.MAKERS)
-_APPS = (
-    *("lc.openAi", "lc.openAiAssistant", "lc.anthropic", "lc.googleGemini", "lc.ollama"),
-    *("lc.alibabaCloud", "lc.minimax", "lc.moonshot", "openAi", "perplexity", "mistralAi"),
-)
 _FREE_RESOURCES = ("file", "fileSearch", "conversation")
 _FREE_OPERATIONS = ("list", "update", "deleteAssistant", "classify", "moderate")
 _MODEL_IN_URL = re.compile(r"/models?/([\w.:-]+?)(?::[a-zA-Z]+|/converse|/invoke)")
@@ -36,15 +31,15 @@ def sub_node_spends(name: str, owner: str, node: Node | None, run: Any, sizes: b
     for sent in items_on(run, "ai_embedding", "inputOverride"):
         texts = [*listed(at(sent, "documents")), at(sent, "query")]
         tokens = Tokens(sum(count(text, "cl100k_base") for text in texts if isinstance(text, str)))
-        yield Spend(name, _model_set_on(node), _provider_of(node), tokens, "estimate")
+        yield Spend(name, _model_set_on(node), node and provider_of(node), tokens, "estimate")
     if items_on(run, "ai_reranker"):
-        yield Spend(name, _model_set_on(node), _provider_of(node), basis="none")
+        yield Spend(name, _model_set_on(node), node and provider_of(node), basis="none")
 
 
 def _chat_spend(step: str, node: Node | None, run: Any, reply: Any, sizes: bool) -> Spend:
     sent = at(items_on(run, "ai_languageModel", "inputOverride"), 0)
     model = _model_in(at(sent, "options")) or _model_set_on(node)
-    provider = _provider_of(node)
+    provider = node and provider_of(node)
     basis: Basis = _basis_of_counts(provider)
     tokens = tokens_of(at(reply, "tokenUsage"))
     if tokens is None:
@@ -61,13 +56,13 @@ def _chat_spend(step: str, node: Node | None, run: Any, reply: Any, sizes: bool)
 def own_spends(name: str, node: Node | None, run: Any, items: int, tool_runs: int) -> list[Spend]:
     """The calls that a node made itself. Other nodes merely pass replies on, so they are not read."""
     outputs = items_on(run, "main") or items_on(run, "ai_tool")
-    is_app = node is not None and node.kind in _APPS
+    is_app = node is not None and node.kind in APPS
     is_http = node is not None and node.kind.startswith("httpRequest")
     summed = tokens_of(at(run, "metadata", "tokenUsage"))
     if not (summed or is_app or is_http):
         return []
     spends = [spend for output in outputs if (spend := _reply_spend(name, node, output))]
-    model, provider = _model_set_on(node), _provider_of(node)
+    model, provider = _model_set_on(node), node and provider_of(node)
     items = 1 if node and node.raw.get("executeOnce") else max(1, items)
     if summed and (tool_runs or not spends):  # of a conversation, the output holds only the last reply
         model = spends[0].model if spends else model
@@ -89,12 +84,12 @@ def _reply_spend(name: str, node: Node | None, output: Any) -> Spend | None:
         if tokens := tokens_of_reply(reply):
             model = _model_in(reply) or _model_name(reply.get("modelVersion")) or _model_set_on(node)
             is_ollama = "prompt_eval_count" in reply or reply.get("system_fingerprint") == "fp_ollama"
-            return Spend(name, model, "ollama" if is_ollama else _provider_of(node), tokens)
+            return Spend(name, model, "ollama" if is_ollama else node and provider_of(node), tokens)
     return None
 
 
 def _spends_money(node: Node) -> bool:
-    if node.kind in _APPS:
+    if node.kind in APPS:
         resource, operation = node.choice("resource"), node.choice("operation")
         manages = operation in _FREE_OPERATIONS or (resource, operation) == ("assistant", "create")
         return resource not in _FREE_RESOURCES and not manages
@@ -103,15 +98,6 @@ def _spends_money(node: Node) -> bool:
 
 def _basis_of_counts(provider: str | None) -> Basis:
     return "no-thinking" if provider == "google" else "provider"
-
-
-def _provider_of(node: Node | None) -> str | None:
-    if node is None:
-        return None
-    if node.kind.startswith("httpRequest"):
-        return endpoint(node.choice("url")).provider
-    kind = re.sub(r"^lc\.(lmchat|lm|embeddings|reranker)?(google(?=vertex)|aws)?", "", node.kind.lower())
-    return next((provider for provider in _PROVIDERS if kind.startswith(provider)), None)
 
 
 def _model_set_on(node: Node | None) -> str | None:

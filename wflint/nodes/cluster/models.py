@@ -223,6 +223,10 @@ def blank_requests(context: Context, owner: Node, model: Node) -> list[Request]:
     return requests
 
 
+def chat_offer(kind: str) -> Offer | None:
+    return _MODELS[kind][0] if kind in _MODELS else None
+
+
 def community_offer(model: Node) -> Offer:
     """A node that n8n does not ship: its server and its default are unknown."""
     key = next((key for key in ("modelName", "modelId") if model.get(key)), "model")
@@ -243,7 +247,7 @@ def choices(context: Context, model: Node, offer: Offer) -> list[ModelChoice]:
         return [ModelChoice(default, provider, "default" if origin == "written" else origin, place)]
     if is_blank(place):
         return [ModelChoice(None, provider, "missing", place)]
-    value = context.get(model, *offer.path)
+    value = context.get(model, *place.path)
     names = value.options if type(value) is Choice else (value,)
     if not all(type(name) is str and name.strip() for name in names):
         return [ModelChoice(None, provider, "run-time", place)]
