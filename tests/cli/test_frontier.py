@@ -83,3 +83,12 @@ def test_an_unknown_model_fails_and_the_rest_is_reported():
     assert result.exit_code == 2
     assert 'unknown model "gpt-9"' in result.stderr
     assert "$0.75" in result.stdout
+
+
+def test_the_config_says_what_a_deployment_is():
+    Path("wflint.toml").write_text('[models]\nours = "small"\n')
+    Path("r.csv").write_text("variant,case,correct,model,tokens_in,tokens_out\na,1,1,ours,1000,200\n")
+    assert json.loads(run("r.csv", "--json").stdout)["variants"]["a"]["usd"] == 0.00072
+    assert (
+        json.loads(CliRunner().invoke(cli, ["prices", "ours", "--json"]).stdout)["models"][0]["id"] == "small"
+    )

@@ -158,3 +158,8 @@ def test_an_unpriced_step_leaves_the_totals_unknown():
     strong = planned("w.json")["strategies"]["strong"]
     assert (strong["usd_per_month"], strong["priced_usd_per_month"]) == (None, 2.592)
     assert "$2.59 + ?" in run("plan", "w.json").stdout
+
+
+def test_a_scenario_on_standard_input():
+    result = CliRunner().invoke(cli, ["plan", "-", "--json"], input=EXAMPLE)
+    assert json.loads(result.stdout)["strategies"]["light"]["usd_per_month"] == 72

@@ -7,6 +7,7 @@ import click
 from wflint.cli import options
 from wflint.cli.console import emit, notice, report_errors
 from wflint.edge.clock import today
+from wflint.edge.config import find_config
 from wflint.edge.evaluations import read_evaluations
 from wflint.edge.prices import load_catalog
 from wflint.edge.writing import write_atomically
@@ -19,12 +20,14 @@ from wflint.reports import frontier as report
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--floor", type=options.AMOUNT, default=0.7, show_default=True, help="The accuracy to reach.")
 @click.option("--plot", type=options.FILE, help="Also draw it, to a .png or .svg file.")
+@options.config
 @options.prices
 @options.formats("markdown")
 def command(
     files: tuple[str, ...],
     floor: float,
     plot: Path | None,
+    config_file: Path | None,
     price_file: Path | None,
     form: str,
     output: Path | None,
@@ -38,7 +41,7 @@ def command(
     if plot and plot.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"--plot is {plot}; expected a name that ends in .png or .svg")
     catalog, notices = load_catalog(price_file, today())
-    variants = read_evaluations(files)
+    variants = read_evaluations(files, find_config(files, config_file).settings.models)
     result = frontier(variants, floor, catalog, today())
     if all(row.cost_usd for rows in variants.values() for row in rows.values()):
         notices = []  # the age of prices that were not used is of no interest

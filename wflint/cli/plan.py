@@ -9,8 +9,10 @@ from wflint.analysis.results import Estimate
 from wflint.cli import options
 from wflint.cli.console import emit, error, notice
 from wflint.edge.config import overridden
+from wflint.edge.documents import looks_like_workflow
 from wflint.edge.evaluations import read_evaluations
 from wflint.edge.project import Project, open_project
+from wflint.edge.scanning import STDIN
 from wflint.edge.scenarios import read_scenario
 from wflint.errors import InputError
 from wflint.planning.plan import plan
@@ -51,19 +53,19 @@ def command(
 ) -> None:
     """Set ways to spend less side by side, and recommend one.
 
-    FILE is a scenario in TOML, or a workflow (.json, or - for standard input).
+    FILE is a scenario in TOML, a workflow (.json), or - for either on standard input.
     """
-    is_workflow = file == "-" or file.lower().endswith(".json")
-    if not is_workflow:
-        if scenario_file or name:
-            raise InputError(
-                f"--scenario and --workflow go with a workflow, and {file} is read as a scenario"
-            )
-        scenario_file = file
-    scenario = read_scenario(scenario_file) if scenario_file else Scenario()
+    project = open_project([file], config_file=config_file, price_file=price_file)
+    piped = next((each.content for each in project.files), None)
+    is_workflow = looks_like_workflow(piped) if piped else file.lower().endswith(".json")
+    if is_workflow:
+        scenario = read_scenario(scenario_file) if scenario_file else Scenario()
+    elif scenario_file or name:
+        raise InputError(f"--scenario and --workflow go with a workflow, and {file} is read as a scenario")
+    else:
+        scenario = read_scenario(STDIN if file == "-" else file, piped)
     scenario = with_options(scenario, Models(light, second, strong), runs_per_day, days, evaluation)
-    adjust = partial(overridden, runs_per_day=scenario.traffic.per_day, days=scenario.traffic.days)
-    project = open_project([file], config_file=config_file, price_file=price_file, adjust=adjust)
+    project.adjust(partial(overridden, runs_per_day=scenario.traffic.per_day, days=scenario.traffic.days))
     scenario = with_aliases(scenario, project.settings.models)
     if is_workflow:
         workload = workflow_workload(_only_workflow(project, file, name), project.analyzer, scenario)
@@ -71,7 +73,8 @@ def command(
         workload = scenario_workload(
             scenario, project.settings.days_per_month, project.catalog, project.today
         )
-    rows = read_evaluations([scenario.evaluation.file]) if scenario.evaluation.file else None
+    results = scenario.evaluation.file
+    rows = read_evaluations([results], project.settings.models) if results else None
     result = plan(scenario, workload, rows, project.catalog, project.today)
     emit(as_json(result) if form == "json" else as_text(result), output)
     for message in (*project.notices, *result.notes):

@@ -8,6 +8,7 @@ import click
 from wflint.cli import options
 from wflint.cli.console import emit, notice
 from wflint.edge.clock import today
+from wflint.edge.config import find_config
 from wflint.edge.prices import load_catalog
 from wflint.errors import InputError
 from wflint.pricing import names
@@ -40,12 +41,14 @@ class _WithUpdate(click.Command):
 @click.option(
     "--all", "everything", is_flag=True, help="Also list other hosts, other kinds and retired models."
 )
+@options.config
 @options.prices
 @options.formats()
 def command(
     name: str | None,
     provider: str | None,
     everything: bool,
+    config_file: Path | None,
     price_file: Path | None,
     form: str,
     output: Path | None,
@@ -59,6 +62,8 @@ def command(
     catalog, notices = load_catalog(price_file, day)
     for message in notices:
         notice(message)
+    if name is not None:
+        name = find_config([], config_file).settings.models.get(name, name)
     if name is None:
         models = catalog.listed(provider, None if everything else day)
         emit((report.as_json if form == "json" else report.listing)(models, catalog, day), output)

@@ -25,9 +25,9 @@ class Config(NamedTuple):
 
 def find_config(paths: Sequence[str], config_file: Path | None = None) -> Config:
     """The config above the paths, else above the current folder, with the project's calibration."""
-    folders = [Path(folder).resolve() for folder in dict.fromkeys(map(_folder_of, paths or ["."]))]
+    folders = [Path(folder) for folder in dict.fromkeys(map(_folder_of, paths or ["."]))]
     if config_file:
-        path: Path | None = config_file.parent.resolve() / config_file.name
+        path: Path | None = Path(os.path.realpath(config_file.parent), config_file.name)
     else:
         path = _config_above(folders) or _config_above([Path.cwd()])
     root = path.parent if path else next(filter(None, map(git_root, folders)), None)
@@ -80,12 +80,12 @@ def _own_table(document: dict[str, Any]) -> Any:
     return tool.get("wflint") if isinstance(tool, dict) else None
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path, content: bytes | None = None) -> dict[str, Any]:
     """Raises `InputError` with the file, the line and the cause."""
     import tomllib
 
     try:
-        text = decode(read_path(path))
+        text = decode(read_path(path) if content is None else content)
         return tomllib.loads(text)
     except InputError as error:
         cause = str(error)

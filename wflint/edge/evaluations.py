@@ -4,12 +4,13 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
-from wflint.edge.reading import File, decode, read
+from wflint.edge.reading import File, decode, read, syntax_message
 from wflint.edge.scanning import scan
 from wflint.edge.workers import rare_collections
 from wflint.errors import InputError
@@ -20,13 +21,21 @@ _MOST_TITLE_ROWS = 20
 _DECIMAL_MARKS = {",": ".", ";": ",", "\t": ".", "|": "."}  # by delimiter
 
 
-def read_evaluations(paths: Sequence[str]) -> Variants:
-    """A path is a file, a folder or "-". Any file that cannot be read stops it: the rest would mislead."""
+def read_evaluations(paths: Sequence[str], aliases: Mapping[str, str] = MappingProxyType({})) -> Variants:
+    """A path is a file, a folder or "-". Any file that cannot be read stops it: the rest would mislead.
+
+    `aliases` are the config's `[models]`.
+    """
     files, _, errors = scan(paths, (".csv", ".tsv", *_JSON))
     if errors or not files:
         raise InputError(": ".join(errors[0]) if errors else f"{', '.join(paths)}: no evaluation files")
     with rare_collections():
-        return variants_in(map(_sheet, files))
+        variants = variants_in(map(_sheet, files))
+    for rows in variants.values() if aliases else ():
+        for case, row in rows.items():
+            if row.model and row.model in aliases:
+                rows[case] = row._replace(model=aliases[row.model])
+    return variants
 
 
 def _sheet(file: File) -> Sheet:
@@ -37,8 +46,7 @@ def _sheet(file: File) -> Sheet:
         is_json = file.path.lower().endswith(_JSON) or re.match(r"\s*[\[{]", text)
         return _from_json(text, file.path) if is_json else _from_csv(text, file.path)
     except json.JSONDecodeError as error:
-        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
-        cause = f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}, found {found!r}"
+        cause = syntax_message(error)
     except RecursionError:
         cause = "nested too deeply for evaluation results"
     except (InputError, csv.Error, ValueError) as error:

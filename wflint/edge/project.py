@@ -62,6 +62,11 @@ class Project:
         rest = list(others).copy
         return Project(config, self.settings, self.catalog, self.today, named, rest, jobs=self.jobs)
 
+    def adjust(self, change: Callable[[Settings], Settings]) -> None:
+        """For settings that depend on the named files' content."""
+        self.settings = change(self.settings)
+        self.analyzer = Analyzer(self.settings, self.catalog, self.today, self.index)
+
     def map(self, job: Job[R], progress: Progress | None = None) -> list[R]:
         """Run `job` for each named workflow, in path order.
 
@@ -157,7 +162,9 @@ def open_project(
     project.notices += [
         f"{path} is not in use: name its folder, or pass it with --config"
         for path, _ in named.skipped
-        if path.rpartition("/")[2] == CONFIG and Path(path).resolve() != config.path and not config_file
+        if path.rpartition("/")[2] == CONFIG
+        and Path(os.path.realpath(path)) != config.path
+        and not config_file
     ]
     return project
 

@@ -63,7 +63,7 @@ def parse_json(content: bytes) -> Any:
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
-        raise InputError(_syntax_message(error)) from None
+        raise InputError(syntax_message(error)) from None
     except UnicodeDecodeError as error:
         raise _not_unicode(error) from None
     except RecursionError:
@@ -87,7 +87,7 @@ def conflict_in(text: str) -> str | None:
     return None
 
 
-def _syntax_message(error: json.JSONDecodeError) -> str:
+def syntax_message(error: json.JSONDecodeError) -> str:
     if not error.doc.strip():
         return "the file is empty"
     place = f"line {error.lineno}, column {error.colno}"

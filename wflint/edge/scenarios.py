@@ -7,9 +7,9 @@ from wflint.errors import InputError
 from wflint.planning.scenario import Scenario, parse_scenario
 
 
-def read_scenario(path: str) -> Scenario:
-    """Its evaluation file is found from the scenario's own folder."""
-    document = read_toml(Path(path))
+def read_scenario(path: str, content: bytes | None = None) -> Scenario:
+    """Its evaluation file is found from the scenario's own folder. `content` is that of standard input."""
+    document = read_toml(Path(path), content)
     if not document:
         raise InputError(f"{path}: the scenario is empty; it needs [traffic] and [models]")
     scenario = parse_scenario(document, path)
