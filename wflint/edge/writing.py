@@ -9,10 +9,11 @@ from wflint.errors import InputError
 def write_atomically(path: Path, content: bytes) -> None:
     """Keeps the file's permissions, and writes through a symbolic link."""
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        target = Path(os.path.realpath(path))
+        # A pipe or a device cannot be replaced, and a link that is still one leads in a circle.
+        if (path.exists() and not path.is_file()) or target.is_symlink():
             path.write_bytes(content)
             return
-        target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".wflint-{os.getpid()}.tmp")
         try:
