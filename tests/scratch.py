@@ -24,7 +24,7 @@ def folder(tmp_path, tmp_path_factory, monkeypatch):
 
 
 def run(*arguments, **more):
-    return CliRunner().invoke(cli, arguments, catch_exceptions=False, **more)
+    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False, **more)
 
 
 def run_json(*arguments, **more):

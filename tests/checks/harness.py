@@ -2,16 +2,13 @@
 
 import json
 
-import pytest
-from click.testing import CliRunner
-
-from tests.catalog import CATALOG, TODAY, use_fixed_prices
+from tests.catalog import CATALOG, TODAY
+from tests.scratch import run
 from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.library import library_of
 from wflint.checks.engine import check, choose_rules
 from wflint.checks.findings import ranked
 from wflint.checks.subject import Subject
-from wflint.cli.app import cli
 from wflint.settings import Settings
 
 
@@ -24,21 +21,8 @@ def findings(rule, *flows, settings=None, today=TODAY):
     return ranked(check(subject, choose_rules(settings, [rule] if rule else [])))
 
 
-@pytest.fixture
-def folder(tmp_path, tmp_path_factory, monkeypatch):
-    """An empty project as the current folder, with fixed prices."""
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "wflint.toml").touch()
-    return tmp_path
-
-
-def wflint(*arguments, **options):
-    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False, **options)
-
-
 def checked(*arguments):
     """The exit code and the findings of `wflint check --json`."""
-    result = wflint("check", "--json", *arguments)
+    result = run("check", "--json", *arguments)
     assert result.stdout, result.stderr
     return result.exit_code, json.loads(result.stdout)["findings"]

@@ -3,11 +3,12 @@ import json
 import pytest
 
 from tests.build import Flow, ask, hourly, node, webhook
-from tests.checks.harness import checked, wflint
+from tests.checks.harness import checked
+from tests.scratch import run
 
 
 def accept(*paths):
-    assert wflint("check", "--write-baseline", "accepted.json", *paths).exit_code == 0
+    assert run("check", "--write-baseline", "accepted.json", *paths).exit_code == 0
 
 
 def new_rules(*options):
@@ -93,7 +94,7 @@ def test_writing_keeps_what_was_not_checked_and_drops_what_is_gone(folder):
     (folder / "c.json").unlink()
     broken = (folder / "d.json").read_text()
     (folder / "d.json").write_text(broken[:-9])
-    result = wflint(
+    result = run(
         "check", "--write-baseline", "accepted.json", "a.json", "d.json", "--select", "no-output-cap"
     )
     assert result.exit_code == 2
@@ -117,14 +118,14 @@ def test_workflows_of_one_export_are_told_apart(folder):
 def test_config_can_name_it(folder):
     Flow(ask(model="gpt-9")).write(folder / "a.json")
     (folder / "wflint.toml").write_text('baseline = "accepted.json"')
-    assert "--write-baseline" in wflint("check").stderr
+    assert "--write-baseline" in run("check").stderr
     accept()
     assert checked() == (0, [])
 
 
 def test_it_never_overwrites_another_kind_of_file(folder):
     before = Flow(ask()).write(folder / "a.json").read_bytes()
-    result = wflint("check", "--write-baseline", "a.json")
+    result = run("check", "--write-baseline", "a.json")
     assert (result.exit_code, (folder / "a.json").read_bytes()) == (2, before)
     assert "not a wflint baseline" in result.stderr
 
@@ -135,6 +136,6 @@ def test_it_never_overwrites_another_kind_of_file(folder):
 )
 def test_a_bad_baseline_is_refused(folder, content, words):
     (folder / "accepted.json").write_text(content)
-    result = wflint("check", "--baseline", "accepted.json")
+    result = run("check", "--baseline", "accepted.json")
     assert result.exit_code == 2
     assert words in result.stderr

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.build import Flow, ask, node, webhook
-from tests.checks.harness import checked, wflint
+from tests.checks.harness import checked
+from tests.scratch import run
 from wflint.reports.starter import HOOK
 
 HOOKS = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
@@ -18,7 +19,7 @@ HOOKS = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
 def test_the_text_report(folder):
     lines = Flow(ask(max_tokens=40_000), ask("Next")).write(folder / "a.json").read_text().splitlines()
     column = lines[17 - 1].index("40000") + 1
-    result = wflint("check")
+    result = run("check")
     assert result.exit_code == 1
     assert result.stdout == (
         f'a.json:17:{column}: error output-cap-over-limit: "Ask" allows 40,000 output tokens, '
@@ -28,7 +29,7 @@ def test_the_text_report(folder):
         "info: no-output-cap (1); --show-info lists them\n"
         "1 error in 1 workflow.\n"
     )
-    assert 'info no-output-cap: "Next"' in wflint("check", "--show-info").stdout
+    assert 'info no-output-cap: "Next"' in run("check", "--show-info").stdout
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -43,9 +44,7 @@ def test_a_finding_points_at_its_value(folder, encoding, indent):
 
 
 def test_json_has_every_key_and_the_info_findings(folder):
-    [finding] = json.loads(wflint("check", "-", "--json", input=json.dumps(Flow(ask()).json)).stdout)[
-        "findings"
-    ]
+    [finding] = json.loads(run("check", "-", "--json", input=json.dumps(Flow(ask()).json)).stdout)["findings"]
     assert list(finding) == [
         *("rule", "severity", "path", "line", "column", "workflow", "node", "message", "help"),
         *("saving_usd_per_run", "fingerprint"),
@@ -65,7 +64,7 @@ def test_json_has_every_key_and_the_info_findings(folder):
 )
 def test_exit_codes(folder, options, code):
     Flow(ask(model="retiring")).write(folder / "a.json")
-    assert wflint("check", *options).exit_code == code
+    assert run("check", *options).exit_code == code
 
 
 def test_an_unreadable_file_does_not_stop_the_others(folder):
@@ -77,14 +76,14 @@ def test_an_unreadable_file_does_not_stop_the_others(folder):
 
 def test_the_hook_passes_other_json_and_says_that_nothing_was_checked(folder):
     (folder / "tsconfig.json").write_text("{ // a comment\n}")
-    result = wflint("check", "--only-workflows", "tsconfig.json")
+    result = run("check", "--only-workflows", "tsconfig.json")
     assert (result.exit_code, result.stderr) == (0, "")
     assert result.stdout == "No workflow was checked: skipped 1 other file.\n"
 
 
 def test_names_cannot_steer_the_terminal(folder):
     Flow(ask("\x1b[2J[/bold]\n", model="gpt-9")).write(folder / "a.json")
-    assert r'"\x1b[2J[/bold]\n" uses' in wflint("check", color=True).stdout
+    assert r'"\x1b[2J[/bold]\n" uses' in run("check", color=True).stdout
 
 
 def test_workers_give_the_same_output(folder):
@@ -94,7 +93,7 @@ def test_workers_give_the_same_output(folder):
         '[[custom-rules]]\nname = "any"\nmessage = "a model"\nstep = "$.model"'
     )
     command = [sys.executable, "-m", "wflint", "check", "--json", "--jobs", "2"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == wflint("check", "--json").stdout
+    assert subprocess.run(command, capture_output=True, text=True).stdout == run("check", "--json").stdout
 
 
 def test_a_plain_check_loads_nothing_that_only_some_runs_need(folder):
@@ -111,13 +110,13 @@ def test_init_is_valid_as_written_and_when_uncommented(folder):
     Flow(webhook(), rows, ask(prompt="{{ $json.text }}", max_tokens=900), name="Help desk").write(
         folder / "a.json"
     )
-    assert "id: wflint" in wflint("init").stdout
+    assert "id: wflint" in run("init").stdout
     written = config.read_text()
     assert '# [workflows."Help desk".nodes."Read \\"rows\\""]' in written
     assert "# items = { expected = 10, high = 50 }" in written
-    assert wflint("check").exit_code == 0
+    assert run("check").exit_code == 0
     config.write_text(re.sub(r"(?m)^# ", "", written))
-    assert wflint("check").exit_code == 0
+    assert run("check").exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -126,7 +125,7 @@ def test_init_is_valid_as_written_and_when_uncommented(folder):
 def test_init_overwrites_and_shadows_nothing(folder, name, content):
     (folder / "wflint.toml").unlink()
     (folder / name).write_text(content)
-    assert "left as it is" in wflint("init").stdout
+    assert "left as it is" in run("init").stdout
     assert {path.name: path.read_text() for path in folder.iterdir()} == {name: content}
 
 

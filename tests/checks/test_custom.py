@@ -1,7 +1,8 @@
 import pytest
 
 from tests.build import Flow, ask, node
-from tests.checks.harness import checked, findings, wflint
+from tests.checks.harness import checked, findings
+from tests.scratch import run
 from wflint.errors import InputError
 from wflint.resources import RULES
 from wflint.settings import Settings
@@ -28,7 +29,7 @@ def test_the_shipped_examples(folder):
         ("warning", '"Hot": the temperature is 1.5, above 1'),
     ]
     assert lines[found[1]["line"] - 1].strip() == '"temperature": 1.5'
-    assert "approved-models" in wflint("rules").stdout
+    assert "approved-models" in run("rules").stdout
 
 
 FLOW = Flow(

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.build import Flow, ask, assuming, node, webhook
-from tests.checks.harness import checked, findings, wflint
+from tests.checks.harness import checked, findings
+from tests.scratch import run
 from wflint.settings import Settings, Table
 
 
@@ -135,14 +136,14 @@ def test_a_fingerprint_survives_moved_nodes_but_not_another_cause():
 def test_a_misspelt_rule_is_an_error_anywhere(folder, config, options, notes):
     (folder / "wflint.toml").write_text(config)
     Flow(ask(settings={"notes": notes})).write(folder / "a.json")
-    result = wflint("check", *options)
+    result = run("check", *options)
     assert result.exit_code == 2
     assert 'unknown rule "no-output-cup"; did you mean "no-output-cap"?' in result.stderr
 
 
 def test_a_note_that_names_no_rule_is_an_error_and_silences_nothing(folder):
     Flow(ask(model="gpt-9")).add(sticky("wflint: ignore -- all of it")).write(folder / "a.json")
-    result = wflint("check")
+    result = run("check")
     assert result.exit_code == 2
     assert "no rule is named" in result.stderr
     assert "unknown-model" in result.stdout

@@ -6,8 +6,9 @@ import random
 import pytest
 
 from tests.build import Flow, ask, node, values, webhook
-from tests.checks.harness import checked, wflint
+from tests.checks.harness import checked
 from tests.checks.parts import with_agent
+from tests.scratch import run
 from wflint.checks.fixes import FIXABLE
 
 RAW = "{{ $json.body.text }}"
@@ -17,7 +18,7 @@ SELECT = ("--select", ",".join(FIXABLE))
 
 def fixed(folder, flow):
     path = flow.write(folder / "a.json")
-    wflint("check", "--fix", *SELECT)
+    run("check", "--fix", *SELECT)
     return json.loads(path.read_text())["nodes"]
 
 
@@ -104,14 +105,14 @@ def test_what_is_silenced_or_not_selected_is_not_fixed(folder):
     flow = Flow(webhook(), ask(prompt=RAW, settings={"notes": "wflint: ignore unescaped-json -- ids only"}))
     assert fixed(folder, flow) == flow.json["nodes"]
     path = Flow(webhook(), ask(prompt=RAW)).write(folder / "a.json")
-    wflint("check", "--fix", "--ignore", "unescaped-json")
+    run("check", "--fix", "--ignore", "unescaped-json")
     assert RAW in path.read_text()
 
 
 def test_diff_shows_the_change_and_writes_nothing(folder):
     path = with_agent(webhook(), text=RAW).write(folder / "a.json")
     before = path.read_bytes()
-    result = wflint("check", "--diff")
+    result = run("check", "--diff")
     changed = [line for line in result.stdout.splitlines() if line[0] in "+-"]
     assert changed == [
         "--- a/a.json",
@@ -120,21 +121,21 @@ def test_diff_shows_the_change_and_writes_nothing(folder):
         f'+{" " * 8}"text": "={RAW}",',
     ]
     assert (result.exit_code, path.read_bytes()) == (1, before)
-    wflint("check", "--fix")
-    result = wflint("check", "--diff")
+    run("check", "--fix")
+    result = run("check", "--diff")
     assert (result.exit_code, result.stdout) == (0, "")
 
 
 def test_standard_input_can_be_diffed_but_not_fixed(folder):
     text = json.dumps(with_agent(webhook(), text=RAW).json)
-    assert f'"={RAW}"' in wflint("check", "--diff", "-", input=text).stdout
-    assert wflint("check", "--fix", "-", input=text).exit_code == 2
+    assert f'"={RAW}"' in run("check", "--diff", "-", input=text).stdout
+    assert run("check", "--fix", "-", input=text).exit_code == 2
 
 
 def test_a_key_that_is_there_twice_is_not_guessed_at(folder):
     text = json.dumps(with_agent(webhook(), text=RAW).json).replace('"text":', '"text": "old", "text":')
     (folder / "a.json").write_text(text)
-    wflint("check", "--fix")
+    run("check", "--fix")
     after = (folder / "a.json").read_text()
     assert after in (text, text.replace(f'"{RAW}"', f'"={RAW}"'))
 
@@ -160,5 +161,5 @@ def test_a_fix_changes_only_its_own_bytes_in_any_saved_form(folder, seed):
     path = folder / "a.json"
     path.write_bytes(saved(RAW, "", "max_tokens"))
     for _ in range(2):
-        assert wflint("check", "--fix", *SELECT).exit_code == 0
+        assert run("check", "--fix", *SELECT).exit_code == 0
         assert path.read_bytes() == saved(ESCAPED, "=", "max_completion_tokens")

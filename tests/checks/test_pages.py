@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.checks.harness import checked, wflint
+from tests.checks.harness import checked
+from tests.scratch import run
 from wflint.checks.engine import choose_rules
 from wflint.checks.findings import RANKS
 from wflint.checks.pages import page, rule_names
@@ -35,15 +36,15 @@ def test_the_failing_example_fails_and_the_passing_one_passes(name, folder, monk
     if name in SHIPPED_CATALOG:
         monkeypatch.delenv("WFLINT_CATALOG")
 
-    def run(example, *options):
+    def run_example(example, *options):
         (folder / "example.json").write_text(example["json"], encoding="utf-8")
         (folder / "wflint.toml").write_text(example.get("toml", ""), encoding="utf-8")
         return checked("example.json", "--select", name, *options)
 
     failing, passing = examples(name)
-    assert run(passing) == (0, [])
-    run(passing, "--write-baseline", "passing.baseline")
-    code, found = run(failing, "--baseline", "passing.baseline")
+    assert run_example(passing) == (0, [])
+    run_example(passing, "--write-baseline", "passing.baseline")
+    code, found = run_example(failing, "--baseline", "passing.baseline")
     assert [(finding["rule"], finding["severity"]) for finding in found] == [(name, page(name).severity)]
     assert code == (page(name).severity == "error")
     assert found[0]["help"]
@@ -56,15 +57,15 @@ def test_the_manual_lists_every_rule():
 
 
 def test_rules_lists_them_and_shows_a_page(folder):
-    listed = json.loads(wflint("rules", "--json").stdout)["rules"]
+    listed = json.loads(run("rules", "--json").stdout)["rules"]
     assert sorted(rule["rule"] for rule in listed) == list(rule_names())
-    assert all(name in wflint("rules").stdout for name in ("over-budget", "no-output-cap"))
-    shown = wflint("rules", "unknown-model").stdout
+    assert all(name in run("rules").stdout for name in ("over-budget", "no-output-cap"))
+    shown = run("rules", "unknown-model").stdout
     assert shown.startswith("unknown-model (error): ")
     assert "gpt-4.1-mimi" in shown
 
 
 def test_rules_suggests_the_nearest_name(folder):
-    result = wflint("rules", "unknown-modle")
+    result = run("rules", "unknown-modle")
     assert result.exit_code == 2
     assert 'did you mean "unknown-model"' in result.stderr

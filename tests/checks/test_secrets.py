@@ -7,8 +7,9 @@ import string
 import pytest
 
 from tests.build import Flow, ask, node, values, webhook
-from tests.checks.harness import findings, wflint
+from tests.checks.harness import findings
 from tests.checks.parts import chat_model, places, with_agent
+from tests.scratch import run
 from wflint.cli.formats import REVIEW_FORMATS
 
 
@@ -80,7 +81,7 @@ def test_no_output_shows_a_key(folder, options):
     step = with_header(ask(prompt="{{ $json.body.text }}"), f"Bearer {plain}")
     flow = with_agent(webhook(), step, model=chat_model(OPENAI))  # pasted into the wrong field
     (folder / "a.json").write_text(json.dumps(flow.json))
-    shown = wflint("check", *options).output
+    shown = run("check", *options).output
     assert "a.json" in shown
     assert OPENAI[8:28] not in shown
     assert plain[:20] not in shown

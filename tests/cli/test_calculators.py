@@ -4,11 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from tests.build import Flow, ask, node, webhook
-from tests.catalog import use_fixed_prices
-from wflint.cli.app import cli
+from tests.scratch import folder, run, run_json  # noqa: F401
 
 THOUSAND = "a" + " a" * 999
 BOTH = ("--model", "large", "--model", "small")
@@ -16,9 +14,7 @@ MISSING = node("Other", "executeWorkflow", 1.2, workflowId={"__rl": True, "mode"
 
 
 @pytest.fixture(autouse=True)
-def scratch(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
+def _files(folder):  # noqa: F811
     Path("p.txt").write_text(THOUSAND)
     # With 7 tokens of framing, each step bills 1,000 in and 200 out.
     steps = [
@@ -27,16 +23,8 @@ def scratch(monkeypatch, tmp_path, tmp_path_factory):
     Flow(webhook(), *steps).write(Path("w.json"))
 
 
-def run(*arguments, stdin=None):
-    return CliRunner().invoke(cli, list(arguments), input=stdin, catch_exceptions=False)
-
-
-def data(*arguments, stdin=None):
-    return json.loads(run(*arguments, "--json", stdin=stdin).stdout)
-
-
 def test_a_thousand_tokens():
-    (prompt,) = data("count", "p.txt", "--model", "small")["prompts"]
+    (prompt,) = run_json("count", "p.txt", "--model", "small")["prompts"]
     assert (prompt["path"], prompt["node"], prompt["tokens"]) == ("p.txt", None, 1000)
     assert (prompt["models"]["small"]["usd"], prompt["models"]["small"]["usd_per_1000"]) == (0.0004, 0.4)
     assert "small 1,000 $0.00056 $0.56" in " ".join(
@@ -52,9 +40,13 @@ def test_max_usd(model, limit, code):
 
 
 def test_an_unknown_cost_is_not_zero():
-    assert data("count", "p.txt", "--model", "dall-e-3")["prompts"][0]["models"]["dall-e-3"]["usd"] is None
     assert (
-        data("budget", "1", "p.txt", "--model", "dall-e-3")["items"][0]["models"]["dall-e-3"]["runs_per_day"]
+        run_json("count", "p.txt", "--model", "dall-e-3")["prompts"][0]["models"]["dall-e-3"]["usd"] is None
+    )
+    assert (
+        run_json("budget", "1", "p.txt", "--model", "dall-e-3")["items"][0]["models"]["dall-e-3"][
+            "runs_per_day"
+        ]
         is None
     )
 
@@ -67,13 +59,13 @@ def test_an_unknown_model_lists_known_ones(command):
 
 
 def test_the_default_models_are_the_users_own_else_current_ones():
-    assert len(data("count", "p.txt")["prompts"][0]["models"]) == 4
+    assert len(run_json("count", "p.txt")["prompts"][0]["models"]) == 4
     Path("own").write_text('{"models": {"mine": {"input": 1, "output": 2}}}')
-    assert list(data("count", "p.txt", "--prices", "own")["prompts"][0]["models"]) == ["mine"]
+    assert list(run_json("count", "p.txt", "--prices", "own")["prompts"][0]["models"]) == ["mine"]
 
 
 def test_another_tokenizer_is_marked():
-    quote = data("count", "p.txt", "--model", "claude-sonnet-4-5")["prompts"][0]["models"][
+    quote = run_json("count", "p.txt", "--model", "claude-sonnet-4-5")["prompts"][0]["models"][
         "claude-sonnet-4-5"
     ]
     assert (quote["input_tokens"], quote["usd"], quote["approximate"]) == (1170, 0.00351, True)
@@ -95,23 +87,24 @@ def test_a_folder_gives_prompts_and_workflow_steps_and_survives_a_bad_file():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_standard_input_is_a_prompt_or_a_workflow(encoding):
-    assert data("count", "-", stdin="one\r\ntwo".encode(encoding))["prompts"][0]["tokens"] == 3
+    assert run_json("count", "-", input="one\r\ntwo".encode(encoding))["prompts"][0]["tokens"] == 3
     workflow = Path("w.json").read_text().encode(encoding)
-    assert [it["node"] for it in data("count", "-", stdin=workflow)["prompts"]] == ["A", "B"]
+    assert [it["node"] for it in run_json("count", "-", input=workflow)["prompts"]] == ["A", "B"]
 
 
 def test_compare_a_prompt():
-    models = data("compare", "p.txt", *BOTH, "--model", "gpt-4o")["prompts"][0]["models"]
+    models = run_json("compare", "p.txt", *BOTH, "--model", "gpt-4o")["prompts"][0]["models"]
     assert [it["percent_saved"] for it in models.values()] == [0, 80, -25]
 
 
 def test_compare_a_whole_workflow():
-    found = data("compare", "w.json", *BOTH)
+    found = run_json("compare", "w.json", *BOTH)
     assert [it["models"]["large"]["usd"] for it in found["prompts"]] == [0.0036, 0.0036]
     small = found["workflows"][0]["models"]["small"]
     assert (small["usd"], small["percent_saved"]) == (0.00144, 80)
     assert (
-        data("compare", "w.json", *BOTH, "--out", "100")["workflows"][0]["models"]["small"]["usd"] == 0.00112
+        run_json("compare", "w.json", *BOTH, "--out", "100")["workflows"][0]["models"]["small"]["usd"]
+        == 0.00112
     )
 
 
@@ -127,7 +120,7 @@ def test_compare_says_when_a_model_cannot_do_the_job():
 
 def test_compare_leaves_out_a_step_without_a_price_and_says_so():
     Flow(webhook(), ask(prompt=THOUSAND[:-14], max_tokens=200), MISSING).write(Path("w.json"))
-    assert data("compare", "w.json", *BOTH)["workflows"][0]["models"]["small"]["usd"] is None
+    assert run_json("compare", "w.json", *BOTH)["workflows"][0]["models"]["small"]["usd"] is None
     text = run("compare", "w.json", *BOTH).stdout
     assert "cost is unknown" in text
     assert "$0.00072" in text
@@ -137,13 +130,13 @@ def test_a_prompt_that_the_workflow_does_not_show_is_not_empty():
     blank = ask()
     blank["parameters"]["jsonBody"] = '{"model": "small"}'
     Flow(webhook(), blank).write(Path("w.json"))
-    (prompt,) = data("count", "w.json", *BOTH)["prompts"]
+    (prompt,) = run_json("count", "w.json", *BOTH)["prompts"]
     assert (prompt["tokens"], prompt["models"]["small"]["usd"]) == (None, None)
     assert run("count", "w.json", "--max-usd", "100").exit_code == 1
 
 
 def test_a_budget_buys_whole_runs():
-    prompt, workflow = data("budget", "1.2", "p.txt", "w.json", *BOTH)["items"]
+    prompt, workflow = run_json("budget", "1.2", "p.txt", "w.json", *BOTH)["items"]
     assert prompt["runs_per_day"] is None
     assert [it["runs_per_day"] for it in prompt["models"].values()] == [600, 3000]
     assert workflow["runs_per_day"] == 277  # 1.2 / 0.00432

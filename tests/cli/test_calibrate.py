@@ -5,18 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 from tests.build import Flow, ask, code, hourly, node, webhook
-from tests.catalog import use_fixed_prices
+from tests.scratch import folder  # noqa: F401
 from tests.stored import Execution, reply, report, result, save
 from wflint.cli.app import cli
 
 FILE = "wflint.calibration.json"
 FRAMING = 7  # around one message: 4, and 3 for the reply
-
-
-@pytest.fixture(autouse=True)
-def _project(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
 
 
 def wflint(*arguments, code=0):

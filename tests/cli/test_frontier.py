@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from tests.catalog import use_fixed_prices
+from tests.scratch import folder  # noqa: F401
 from wflint.cli.app import cli
 
 EXAMPLE = str(Path(__file__).parents[2] / "fixtures" / "planning" / "invented-results.csv")
@@ -14,9 +14,7 @@ ROWS = "variant,case,correct,cost_usd\n$a|<b>$,1,1,0.5\n$a|<b>$,2,0,0.25\nfree?,
 
 
 @pytest.fixture(autouse=True)
-def scratch(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
+def _files(folder):  # noqa: F811
     Path("r.csv").write_text(ROWS)
 
 

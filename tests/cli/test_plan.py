@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from pytest import approx
 
 from tests.build import Flow, ask, hourly, node, webhook
-from tests.catalog import use_fixed_prices
+from tests.scratch import folder, run  # noqa: F401
 from wflint.cli.app import cli
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "planning"
@@ -39,15 +39,9 @@ PROMPT = "a" + " a" * 992
 
 
 @pytest.fixture(autouse=True)
-def scratch(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
+def _files(folder):  # noqa: F811
     Path("s.toml").write_text(EXAMPLE)
     Flow(hourly(), ask(prompt=PROMPT, model="large", max_tokens=200)).write(Path("w.json"))
-
-
-def run(*arguments):
-    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
 
 
 def planned(*arguments):

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.build import Flow, ask, webhook
-from tests.catalog import use_fixed_prices
+from tests.scratch import folder  # noqa: F401
 from tests.stored import Execution, reply
 from wflint.cli.app import cli
 
@@ -70,12 +70,6 @@ n8n = pytest.fixture(serve, name="n8n")
 elsewhere = pytest.fixture(serve, name="elsewhere")
 
 
-@pytest.fixture(autouse=True)
-def _project(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
-
-
 def pull(url, *arguments, key=KEY, code=0):
     arguments = ["pull", "--url", url, "--page-size", "2", *arguments]
     outcome = CliRunner().invoke(cli, arguments, env={"N8N_API_KEY": key}, catch_exceptions=False)
@@ -84,9 +78,9 @@ def pull(url, *arguments, key=KEY, code=0):
     return outcome.output
 
 
-def files(folder):
+def files(where):
     return {
-        path.relative_to(folder).as_posix(): path.read_text() for path in folder.rglob("*") if path.is_file()
+        path.relative_to(where).as_posix(): path.read_text() for path in where.rglob("*") if path.is_file()
     }
 
 

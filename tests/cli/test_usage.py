@@ -5,17 +5,12 @@ import pytest
 from click.testing import CliRunner
 
 from tests.build import Flow, ask, webhook
-from tests.catalog import CATALOG, TODAY, use_fixed_prices
+from tests.catalog import CATALOG, TODAY
+from tests.scratch import folder  # noqa: F401
 from tests.stored import REFUSED, Execution, reply, report, result, save
 from wflint.cli.app import cli
 from wflint.edge.runs import read_runs
 from wflint.usage.ledger import Ledger, Pricer
-
-
-@pytest.fixture(autouse=True)
-def _project(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
 
 
 def usage(*arguments, code=0, **more):

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from textual.widgets import DataTable, Static, TabbedContent
 
 from tests.build import Flow, ask, webhook
-from tests.catalog import use_fixed_prices
+from tests.scratch import folder  # noqa: F401
 from tests.stored import report, result, save
 from wflint.cli.app import cli
 from wflint.tui.app import WflintApp
@@ -13,12 +13,10 @@ from wflint.tui.content import Inputs
 
 
 @pytest.fixture(autouse=True)
-def _project(monkeypatch, tmp_path, tmp_path_factory):
-    use_fixed_prices(monkeypatch, tmp_path_factory.mktemp("home"))
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "long.txt").write_text(" word" * 1000)
-    Flow(webhook(), ask("[red]Ask", " word" * 500)).write(tmp_path / "flow.json")
-    save(tmp_path / "demo-20270102-091500.json", report(result(1000, 100, user="[/bold]")))
+def _files(folder):  # noqa: F811
+    (folder / "long.txt").write_text(" word" * 1000)
+    Flow(webhook(), ask("[red]Ask", " word" * 500)).write(folder / "flow.json")
+    save(folder / "demo-20270102-091500.json", report(result(1000, 100, user="[/bold]")))
 
 
 def drive(script):
