@@ -52,6 +52,11 @@ def test_imports_go_one_way():
     assert not wrong
 
 
+def test_no_module_imports_a_private_name():
+    names = [name for path in MODULES for name in imports_of(path) if name.startswith("wflint.")]
+    assert [name for name in names if "._" in name and not name.endswith("__")] == []
+
+
 @pytest.mark.parametrize("command", ["check", "estimate"])
 def test_start_up_loads_no_heavy_library(command):
     script = f"import sys, wflint.cli.{command}; print(*sys.modules)"

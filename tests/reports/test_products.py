@@ -24,3 +24,8 @@ def test_an_assumption_stands_once_with_its_nodes():
     prompt = "{{ $('Hook').item.json.body.name }} {{ $json.name }}"
     text = explained(Flow(webhook(), fetch("Get"), ask(prompt=prompt)))["input"]
     assert text.endswith(', with field-tokens = 10 ("Hook" and "Get", assumed)')
+
+
+def test_a_limit_keeps_the_unit_of_its_list():
+    flow = Flow(webhook(), sheet(), node("Limit", "limit", maxItems=2), ask())
+    assert explained(flow)["calls"] == '2 = 2 items (from items at "Rows", assumed)'

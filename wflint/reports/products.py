@@ -6,7 +6,7 @@ from math import isclose
 from wflint.analysis.levers import is_guess
 from wflint.analysis.results import Step
 from wflint.assumptions import definition
-from wflint.quantity import Assumed, Derived, Quantity, assumptions_in
+from wflint.quantity import Assumed, Derived, Quantity, Trace, assumptions_in
 from wflint.reports.estimate_json import Entry
 from wflint.wording import counted, number, usd
 
@@ -38,14 +38,9 @@ def products(step: Step) -> Entry:
 
 
 def _factor(factor: Assumed | Derived) -> str:
-    if isinstance(factor, Assumed):
-        meaning = definition(factor.key)
-        unit, notes = meaning.unit if meaning else "", [f'"{factor.node}"'] if factor.node else []
-        notes.append(SOURCES[factor.source])
-    else:
-        used = [assumed for assumed in assumptions_in([factor]) if assumed.value]
-        unit, notes = factor.unit or ("share" if factor.value < 1 else "times"), [*_origin(factor, used)]
-        notes += dict.fromkeys(SOURCES[assumed.source] for assumed in used)
+    used = [assumed for assumed in assumptions_in([factor]) if assumed.value]
+    notes = [*_origin(factor, used), *dict.fromkeys(SOURCES[assumed.source] for assumed in used)]
+    unit = _unit(factor) or ("share" if factor.value < 1 else "times")
     if unit.startswith("share"):
         amount = f"{number(factor.value * 100)}%{unit.removeprefix('share')}"
     else:
@@ -53,7 +48,17 @@ def _factor(factor: Assumed | Derived) -> str:
     return f"{amount} ({', '.join(notes)})" if notes else amount
 
 
-def _origin(factor: Derived, used: Sequence[Assumed]) -> Iterator[str]:
+def _unit(trace: Trace) -> str:
+    """A number that was cut or shifted from one other, as by a Limit node, keeps that one's unit."""
+    while isinstance(trace, Derived) and not trace.unit and len(trace.basis) == 1:
+        trace = trace.basis[0]
+    if isinstance(trace, Assumed):
+        meaning = definition(trace.key)
+        return meaning.unit if meaning else ""
+    return trace.unit if isinstance(trace, Derived) else ""
+
+
+def _origin(factor: Assumed | Derived, used: Sequence[Assumed]) -> Iterator[str]:
     """Its node or, for a sum over branches or passes, what it rests on."""
     if factor.node:
         yield f'"{factor.node}"'
