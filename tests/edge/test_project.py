@@ -118,7 +118,7 @@ def test_files_held_in_memory():
 def test_workers_give_the_output_of_one_process(method):
     write_chain()
     Path("broken.json").write_text('{"nodes": [], "connections": {')
-    script = f"import multiprocessing as m, wflint.cli.app as a; m.set_start_method({method!r}); a.main()"
+    script = f"import multiprocessing as m, wflint.__main__ as a; m.set_start_method({method!r}); a.main()"
     command = [sys.executable, "-c", script, "estimate", "--json", "--explain", "--jobs"]
     one, three = (subprocess.run([*command, jobs], capture_output=True, check=False) for jobs in "13")
     assert (three.stdout, three.stderr, three.returncode) == (one.stdout, one.stderr, 2)
@@ -133,7 +133,8 @@ def test_an_interrupted_or_ended_worker_gives_one_line(end, code, message):
     write_chain()
     script = f"""
 import multiprocessing, os, signal
-from wflint.cli import app, estimate
+from wflint.__main__ import main
+from wflint.cli import estimate
 multiprocessing.set_start_method("fork")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 estimate.entry = lambda *_: {end}
