@@ -167,3 +167,9 @@ def test_bad_sources_replace_nothing(update, tmp_path, genai_data, litellm_data,
 def test_an_oversized_download_is_refused(update, monkeypatch):
     monkeypatch.setattr(price_update, "MOST_BYTES", 100)
     assert "over the limit" in update(genai()).stderr
+
+
+def test_a_model_that_the_named_provider_lacks():
+    result = run("gpt-4o-mini", "--provider", "groq")
+    assert result.exit_code == 2
+    assert "prices it elsewhere, but not on groq" in result.stderr

@@ -68,7 +68,7 @@ def command(
         models = catalog.listed(provider, None if everything else day)
         emit((report.as_json if form == "json" else report.listing)(models, catalog, day), output)
     elif (model := catalog.resolve(name, provider)) is None:
-        raise InputError(unknown_model_message(name, catalog))
+        raise InputError(unknown_model_message(name, catalog, provider))
     elif form == "json":
         emit(report.as_json([model], catalog, day), output)
     else:
