@@ -26,6 +26,7 @@ from wflint.edge.git import Repository
 from wflint.edge.github_api import CommentError, PullRequest
 from wflint.edge.project import open_project
 from wflint.errors import InputError
+from wflint.keys import without_keys
 from wflint.reports import markdown_diff
 from wflint.reports.github import command as annotation
 from wflint.settings import Severity
@@ -76,6 +77,7 @@ def run(
         sys.exit(2)
     for message in notices:
         emit(annotation("notice", message, {"title": "wflint"}))
+    report = without_keys(report)
     with Path(os.environ["GITHUB_STEP_SUMMARY"]).open("a", encoding="utf-8") as summary:
         summary.write(report or _NOTHING_TO_REPORT)
     if comment and request:
