@@ -105,6 +105,18 @@ class Quantity(NamedTuple):
     def assumptions(self) -> list[Assumed]:
         return assumptions_in([self.trace])
 
+    def rests_on(self, test: Callable[[Assumed], bool]) -> bool:
+        """Quicker than listing all assumptions, as one near the top of a long trace settles it."""
+        todo, seen = [self.trace], set()
+        for trace in todo:
+            if isinstance(trace, Assumed):
+                if test(trace):
+                    return True
+            elif trace is not None and id(trace) not in seen:
+                seen.add(id(trace))
+                todo += trace.basis if isinstance(trace, Derived) else trace
+        return False
+
     def factors(self) -> Iterator[Assumed | Derived]:
         """Numbers whose product is `expected`, ones left out."""
         todo, rest = [self.trace], self.expected

@@ -9,7 +9,6 @@ from wflint.analysis.steps import idle, step_from, tidy
 from wflint.analysis.tally import StepKey, price, step_key, tally
 from wflint.analysis.traffic import daily, with_traffic
 from wflint.errors import InputError
-from wflint.flow.plan import upstream
 from wflint.flow.runs import Run, dry_run, runs_of
 from wflint.flow.session import Library, Session
 from wflint.nodes.calls import Call
@@ -17,6 +16,7 @@ from wflint.pricing.catalog import Catalog
 from wflint.quantity import ZERO, Quantity
 from wflint.settings import Settings
 from wflint.workflow.model import Node, Workflow
+from wflint.workflow.reach import downstream
 
 
 class Analyzer:
@@ -113,23 +113,25 @@ def _idle_steps(
     active = {place for owner, place, _, _ in found if owner == workflow.key}
     roots = {step.root.place for step in found.values() if step.workflow is workflow}
     steps = []
+    wired: set[str] = set()
     spenders = session.subject(workflow).spenders
     for node, spender in sorted(spenders, key=lambda pair: pair[0].name in workflow.owners):
         if node.place in active or node.place in roots:
             continue
-        reason = _why_idle(workflow, node, runs)
+        wired = wired or downstream(workflow, [run.trigger.name for run in runs])
+        reason, before = _why_idle(workflow, node, wired), len(steps)
         for (owner, place, _, _), sums in tally(dry_run(session, workflow, node, spender)).steps.items():
             if owner == workflow.key and place not in active:
                 steps.append(idle(step_from(sums, session), reason))
-        active.update(step.node.place for step in steps[-50:])
+        active.update(step.node.place for step in steps[before:])
     return steps
 
 
-def _why_idle(workflow: Workflow, node: Node, runs: list[Run]) -> str:
+def _why_idle(workflow: Workflow, node: Node, wired: set[str]) -> str:
     if workflow.nodes[node.name] is not node:
         return "a later node has the same name, and n8n runs that one"
     if node.name in workflow.owners:
         return "no node that runs uses it"
-    if upstream(workflow, [node.name]).isdisjoint(run.trigger.name for run in runs):
+    if node.name not in wired:
         return "no enabled trigger reaches it"
     return "the workflow's own data lets no item reach it"

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from wflint.flow.facts import Callee, Cycle, Facts
 from wflint.nodes.calls import Call, Prompt, Request
 from wflint.pricing.model import Model
-from wflint.quantity import Assumed, Quantity, assumptions_in
+from wflint.quantity import Assumed, Quantity, Trace, assumptions_in
 from wflint.settings import WorkflowSettings
 from wflint.workflow.model import Edge, Node, Workflow
 
@@ -44,9 +44,11 @@ class Step(NamedTuple):
     def provider(self) -> str | None:
         return self.request.model.provider or (self.model.provider if self.model else None)
 
+    def traces(self) -> list[Trace]:
+        return [it.trace for it in (self.calls, self.input_tokens, self.output_tokens, self.usd) if it]
+
     def assumptions(self) -> list[Assumed]:
-        quantities = (self.calls, self.input_tokens, self.output_tokens, self.usd)
-        return assumptions_in(quantity.trace for quantity in quantities if quantity)
+        return assumptions_in(self.traces())
 
 
 class Trigger(NamedTuple):
@@ -96,6 +98,6 @@ class Estimate(NamedTuple):
         return {edge: on.items for trigger in runs for edge, on in trigger.facts.edges.items()}
 
     def assumptions(self) -> list[Assumed]:
-        traces = [assumed for step in self.steps for assumed in step.assumptions()]
+        traces = [trace for step in self.steps for trace in step.traces()]
         traffic = [trigger.runs_per_day.trace for trigger in self.triggers if trigger.runs_per_day]
         return assumptions_in([*traces, *traffic])

@@ -8,9 +8,9 @@ from wflint.checks.findings import Fix
 from wflint.checks.subject import Subject
 from wflint.expressions.references import node_references
 from wflint.expressions.template import split_template
-from wflint.flow.plan import upstream
 from wflint.nodes.calls import Place
 from wflint.workflow.editing import Edit
+from wflint.workflow.reach import upstream
 
 FIXABLE = ("missing-equals", "wrong-cap-field", "unescaped-json", "default-model")
 ESCAPED = ".slice(1, -1)"  # takes the quotes off what `JSON.stringify` gives

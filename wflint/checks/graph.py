@@ -1,27 +1,12 @@
 """Paths through a workflow, and changed copies of it for what-ifs."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 from wflint.checks.subject import Subject
 from wflint.nodes.exposure import is_code
 from wflint.quantity import Quantity
 from wflint.workflow.model import Edge, Node, Workflow
-
-
-def downstream(
-    workflow: Workflow, names: Iterable[str], stops: Callable[[Node], bool] | None = None
-) -> set[str]:
-    """These nodes and all that they lead to. A node that `stops` is reached, but not passed."""
-    found = set(names)
-    todo = list(found)
-    while todo:
-        for edge in workflow.outgoing.get(todo.pop(), ()):
-            if edge.target not in found:
-                found.add(edge.target)
-                if not (stops and stops(workflow.nodes[edge.target])):
-                    todo.append(edge.target)
-    return found
 
 
 def is_followed(subject: Subject, count: Quantity) -> bool:

@@ -28,11 +28,11 @@ from wflint.quantity import ONE, derive, exactly
 Method = Callable[[Machine, list[Value], list[Value]], Value]
 
 
-def sampled(values: list[Value], most: int = LONG_LIST) -> list[Value]:
+def sampled(values: list[Value], most: int = LONG_LIST, count: int = SAMPLES) -> list[Value]:
     """A list too long to follow entry by entry, as evenly spaced samples with the same total."""
-    if len(values) <= max(most, SAMPLES):
+    if len(values) <= max(most, count):
         return values
-    samples = [value for _, value in entries(values[:: len(values) // SAMPLES])]
+    samples = [value for _, value in entries(values[:: len(values) // count])]
     each = (exactly(len(values)) if is_fixed(values) else length(values)).scaled(1 / len(samples))
     return [Repeat(each, value) for value in samples]
 

@@ -58,7 +58,9 @@ def _follow(walk: "Walk", loop: Loop) -> None:
             break
         pairs = [(counted(left) or left, right) for left, right in compared]
         history.append([pair for pair in pairs if _is_plain(pair[0]) and _is_plain(pair[1])])
-        if walk.blind is loop or (len(history) > 1 and history[-1] == history[-2]):
+        # Without time for a second pass, one that compares nothing known is taken as typical.
+        steady = history[-1] == history[-2] if history[1:] else not (history[0] or walk.session.detailed)
+        if steady or walk.blind is loop:
             weight = entering / first if first else 0
             factor = _further_passes(walk, loop, compared, len(history) - 1, passes, weight, remaining)
             _repeat_last_pass(walk, loop, mark, factor, entering)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from wflint.workflow.model import Edge, Node, Workflow
+from wflint.workflow.reach import upstream
 
 
 class Loop(NamedTuple):
@@ -13,18 +14,6 @@ class Loop(NamedTuple):
 
 
 Order = list[str | Loop]
-
-
-def upstream(workflow: Workflow, names: Iterable[str], within: Collection[str] | None = None) -> set[str]:
-    """These nodes and all from which main connections lead to them."""
-    found = set(names)
-    todo = list(found)
-    while todo:
-        for edge in workflow.incoming.get(todo.pop(), ()):
-            if edge.source not in found and (within is None or edge.source in within):
-                found.add(edge.source)
-                todo.append(edge.source)
-    return found
 
 
 def order_from(workflow: Workflow, starts: list[str], relevant: Collection[str]) -> Order:

@@ -8,7 +8,7 @@ from wflint.expressions.values import Unknown, Value
 from wflint.flow.batches import Batch, Delivery
 from wflint.flow.facts import Facts, Traffic
 from wflint.flow.guards import ALWAYS, settle
-from wflint.flow.plan import roots, upstream
+from wflint.flow.plan import roots
 from wflint.flow.scope import Scope
 from wflint.flow.session import Ledger, Session
 from wflint.flow.spending import spend
@@ -18,6 +18,7 @@ from wflint.nodes.core.triggers import TriggerKind, trigger_kind
 from wflint.nodes.effects import Item
 from wflint.quantity import ONE, largest
 from wflint.workflow.model import Node, Workflow
+from wflint.workflow.reach import upstream
 
 Key = TypeVar("Key")
 _MOST_SAMPLES = 8
@@ -52,19 +53,20 @@ def _run(
         if not walk.overlooked:
             break
         relevant = upstream(workflow, relevant | walk.overlooked)
+    arrivals = _Totals(walk.deliveries, lambda delivery: delivery.edge.target)
     facts = Facts(
-        _Totals(walk.deliveries, lambda delivery: delivery.edge.target),
+        arrivals,
         _Totals(walk.deliveries, lambda delivery: delivery.edge),
         (*walk.cycles.values(), *walk.calls.cycles),
         tuple(walk.calls.callees.values()),
         walk.rejoins,
-        partial(_evaluate, walk),
+        partial(_evaluate, walk, arrivals),
     )
     return Run(starts[0], kind, walk.ledger, facts)
 
 
-def _evaluate(walk: Walk, node: Node, written: Value) -> list[Value]:
-    arrived = (delivery.batch for delivery in walk.deliveries if delivery.edge.target == node.name)
+def _evaluate(walk: Walk, arrivals: "_Totals[str]", node: Node, written: Value) -> list[Value]:
+    arrived = arrivals.batches.get(node.name, ())
     batch = max(arrived, key=lambda it: it.size.expected, default=None) or _unknown_input(node)
     scopes = Scope(walk, node, batch).each(batch.items[:_MOST_SAMPLES])
     return [scope.evaluate(written) for _, scope in scopes]
@@ -89,14 +91,14 @@ class _Totals(Mapping[Key, Traffic], Generic[Key]):
         self._key = key
 
     @cached_property
-    def _batches(self) -> dict[Key, list[Batch]]:
+    def batches(self) -> dict[Key, list[Batch]]:
         grouped: dict[Key, list[Batch]] = {}
         for delivery in self._deliveries:
             grouped.setdefault(self._key(delivery), []).append(delivery.batch)
         return grouped
 
     def __getitem__(self, key: Key) -> Traffic:
-        batches = self._batches[key]
+        batches = self.batches[key]
         return Traffic(
             settle([(batch.guard.whole, batch.once_a_run().runs) for batch in batches]),
             settle([(batch.guard, batch.total) for batch in batches]),
@@ -104,7 +106,7 @@ class _Totals(Mapping[Key, Traffic], Generic[Key]):
         )
 
     def __iter__(self) -> Iterator[Key]:
-        return iter(self._batches)
+        return iter(self.batches)
 
     def __len__(self) -> int:
-        return len(self._batches)
+        return len(self.batches)

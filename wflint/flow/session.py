@@ -21,8 +21,8 @@ from wflint.workflow.model import Node, Workflow
 Library = Callable[[str, str | None], Sequence[Workflow]]
 
 _FUEL = 100_000  # loop passes and calls of JavaScript; after that, code gives unknowns
-_DETAILED_WORK = 30_000  # items through nodes; after that, runs and loop passes are taken together
-_MOST_WORK = 2_000_000
+_DETAILED_WORK = 20_000  # items through nodes; after that, runs and loop passes are taken together
+_MOST_WORK = 500_000
 
 
 class Entry(NamedTuple):
@@ -77,7 +77,9 @@ class Session:
     def spend(self, work: int) -> None:
         self.work += work
         if self.work > _MOST_WORK:
-            raise InputError(f"too much work: following this workflow takes over {_MOST_WORK:,} node visits")
+            raise InputError(
+                f"too much work: following this workflow takes over {_MOST_WORK:,} visits of an item to a node"
+            )
 
     @property
     def detailed(self) -> bool:

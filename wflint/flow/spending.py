@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from wflint.expressions.lists import sampled
+from wflint.expressions.syntax import SAMPLES
 from wflint.expressions.values import UNDEFINED, Repeat, Value, entries, is_fixed, known_text
 from wflint.flow.batches import Batch
 from wflint.flow.guards import ALWAYS, Guard
@@ -17,6 +18,7 @@ from wflint.quantity import ONE, ZERO, Quantity, derive
 from wflint.tokens.billing import encoding_of
 from wflint.workflow.model import Node
 
+_WORK_OF_A_CALL = 8  # against one item through a node
 _MOST_MEASURED = 250  # items of one run; of more, samples and the largest are measured
 
 
@@ -110,7 +112,7 @@ class ItemContext:
     ) -> Call:
         scope, name = self._scope, request.node.name
         settings, session = scope.walk.settings, scope.walk.session
-        session.spend(5)
+        session.spend(_WORK_OF_A_CALL)
         model = session.model(request)
 
         def assume(key: str, default: Quantity | None = None) -> Quantity:
@@ -173,12 +175,13 @@ def shares(items: Items) -> list[tuple[Guard, Quantity]]:
     ]
 
 
-def representative(items: Items, most: int) -> Items:
-    """All of a short list; of a long one, samples and the largest."""
-    if len(items) <= most:
+def representative(scope: Scope, most: int) -> Items:
+    """All items of a short run; of a long one, or when work is short, samples and the largest."""
+    items, detailed = scope.batch.items, scope.walk.session.detailed
+    if len(items) <= (most if detailed else 2):
         return items
     largest = max((item for _, item in entries(items)), key=lambda item: len(known_text(item.json)))
-    return [*sampled(items, 0), Repeat(ZERO, largest)]
+    return [*sampled(items, 0, SAMPLES if detailed else 1), Repeat(ZERO, largest)]
 
 
 def spend(scope: Scope, spender: Spender) -> list[tuple[Quantity, Scope, Value]]:
@@ -189,7 +192,7 @@ def spend(scope: Scope, spender: Spender) -> list[tuple[Quantity, Scope, Value]]
     if spender.once:
         batch = batch.once_a_run()
     count = (batch.runs if spender.once else batch.total).times(tries(scope))
-    items = [scope.item] if spender.once else representative(batch.items, _MOST_MEASURED)
+    items = [scope.item] if spender.once else representative(scope, _MOST_MEASURED)
     ledger: Ledger = []
     results = []
     for (times, at), (guard, share) in zip(scope.each(items), shares(items), strict=True):

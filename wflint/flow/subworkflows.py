@@ -65,7 +65,7 @@ def execute_workflow(scope: Scope) -> Outputs:
         made = zip_longest(entries(returned if waits else inputs), origins if waits else range(len(inputs)))
         items = [repeated(n, Item(node.name, [parents[origin or 0]], json)) for (n, json), origin in made]
         return [reshaped(batch, items)]
-    items = representative(batch.items, 100)
+    items = representative(scope, 100)
     ledger, results = [], []
     for (times, at), (guard, share) in zip(scope.each(items), shares(items), strict=True):
         json = _input(at)

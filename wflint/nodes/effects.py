@@ -4,7 +4,7 @@ A run's items are a list like any other: an `Item` for each that is certain, and
 stands for an assumed number of them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from wflint.expressions.environment import Environment
@@ -12,13 +12,14 @@ from wflint.expressions.values import UNDEFINED, Value
 from wflint.workflow.model import Node
 
 Items = list[Value]
+_NONE_ASKED: "Mapping[str, Item | None]" = {}
 _MOST_PENDING = 20  # evaluating a longer chain of waiting items would nest too deeply
 
 
 class Item:
     """Its JSON is worked out when something reads it, which for most items is never."""
 
-    __slots__ = ("_json", "_make", "_pending", "node", "parents")
+    __slots__ = ("_ancestors", "_json", "_make", "_pending", "node", "parents")
 
     def __init__(
         self,
@@ -32,6 +33,7 @@ class Item:
         self.parents = parents
         self._json: Value = parents[0]._json if json is None and make is None else json
         self._make = make
+        self._ancestors = _NONE_ASKED
         self._pending: int = parents[0]._pending + 1 if self._json is None and parents else 0
         if self._pending > _MOST_PENDING:
             self._settle()
@@ -57,14 +59,18 @@ class Item:
     def ancestor(self, node: str) -> "Item | None":
         """The nearest item of that node from which this one descends."""
         todo, seen = [self], set()
-        while todo:
+        found = None
+        while todo and found is None:
             item = todo.pop()
             if item.node == node:
-                return item
-            if item not in seen:
+                found = item
+            elif node in item._ancestors:  # a long line of nodes may all read the same one
+                found = item._ancestors[node]
+            elif item not in seen:
                 seen.add(item)
                 todo += reversed(item.parents)
-        return None
+        self._ancestors = {**self._ancestors, node: found}
+        return found
 
 
 class Scope(Environment, Protocol):

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from wflint.analysis.results import Estimate, Step, Trigger
 from wflint.flow.facts import Callee
-from wflint.flow.plan import upstream
 from wflint.reports.text import Cell, Line, Span, span
 from wflint.wording import counted, usd
 from wflint.workflow.model import JsonPath, Workflow
+from wflint.workflow.reach import upstream
 
 WorkflowKey = tuple[str, JsonPath]
 Key = tuple[WorkflowKey, str]

@@ -90,9 +90,7 @@ def _step(step: Step, catalog: Catalog) -> Entry:
         "prompt": prompt,
         **counts,
         "usd": dollars(step.usd),
-        "assumed": [
-            key for key, quantity in quantities.items() if any(map(is_guess, quantity.assumptions()))
-        ],
+        "assumed": [key for key, quantity in quantities.items() if quantity.rests_on(is_guess)],
         "approximate": bool(step.model and step.model.rates) and not is_exact(step.model),
         "idle": step.idle,
         "unpriced": step.gap and {"cause": step.gap, "message": _why_unpriced(step, catalog)},

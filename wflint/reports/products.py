@@ -117,6 +117,6 @@ def _cost(step: Step) -> str:
     price = usd(each)
     units = step.request.units.get(model.unit or "") if model else None
     if model and model.unit and units and isclose(units.expected * (model.usd_per_unit or 0), each):
-        guessed = " (assumed)" if any(map(is_guess, units.assumptions())) else ""
+        guessed = " (assumed)" if units.rests_on(is_guess) else ""
         price = f"{counted(units.expected, model.unit)}{guessed} x {usd(model.usd_per_unit)}"
     return f"{usd(whole)} = {counted(calls, 'call')} x {price}"

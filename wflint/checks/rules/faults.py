@@ -11,10 +11,10 @@ from wflint.checks.subject import Subject
 from wflint.checks.written import prompt_texts
 from wflint.expressions.references import expressions_in, node_references
 from wflint.expressions.values import known_text
-from wflint.flow.plan import upstream
 from wflint.nodes.calls import Place
 from wflint.nodes.cluster.limits import session_key
 from wflint.nodes.core.fields import assigned_texts
+from wflint.workflow.reach import upstream
 
 _UNEVALUATED = (
     r"\{\{\s*(?:JSON\.stringify\(\s*)?\$(?:\(|(?:json|node|input|items?|now|today|vars|env)\b)"

@@ -7,19 +7,19 @@ from math import inf
 from wflint.analysis.results import Step
 from wflint.checks.budgets import dearest
 from wflint.checks.findings import Hit
-from wflint.checks.graph import downstream, is_followed, with_sub_nodes, without_edges
+from wflint.checks.graph import is_followed, with_sub_nodes, without_edges
 from wflint.checks.registry import rule
-from wflint.checks.subject import Subject
+from wflint.checks.subject import Subject, once
 from wflint.checks.written import has_attachment
 from wflint.expressions.references import node_references
 from wflint.expressions.values import known_text, unknowns
-from wflint.flow.plan import upstream
 from wflint.nodes.calls import Place
 from wflint.nodes.core.sources import is_list_source, reads_everything
 from wflint.nodes.exposure import is_gate, is_store, may_count_passes, returns_last_output
 from wflint.settings import Amount
 from wflint.wording import usd
 from wflint.workflow.model import Edge, Node, Workflow
+from wflint.workflow.reach import downstream, upstream
 
 _LONG_LIST = 1000
 _MOST_COMPARED = 100
@@ -141,7 +141,7 @@ def _repeated(workflow: Workflow, steps: list[Step], edges: Sequence[Edge], afte
 def _expects_one_run(node: Node, branches: list[set[str]]) -> bool:
     if node.raw.get("executeOnce") is True or node.kind == "aggregate":
         return True
-    named = {it.name for it in node_references(str(node.parameters).replace("\\'", "'"))}
+    named = _names_in(node)
     return sum(not named.isdisjoint(branch) for branch in branches) > 1
 
 
@@ -162,18 +162,24 @@ def _asks_the_same(step: Step, shared: set[str]) -> bool:
 @rule
 def unused_output(subject: Subject) -> Iterator[Hit]:
     workflow = subject.workflow
+    read_by_caller = {
+        step.root.name
+        for trigger in subject.estimate.triggers
+        if trigger.kind in ("manual", "sub-workflow") or returns_last_output(trigger.node)
+        for step in trigger.steps
+    }
     for step, _ in subject.reached:
         root = step.root
-        if root.name in workflow.outgoing or step.node is not root or step.request.kind != "text":
+        if (
+            root.name in workflow.outgoing
+            or root.name in read_by_caller
+            or step.node is not root
+            or step.request.kind != "text"
+        ):
             continue
         if step.request.fault or step.request.unpriced or _acts(workflow, step):
             continue
-        triggers = [it for it in subject.estimate.triggers if any(each.root is root for each in it.steps)]
-        if any(it.kind in ("manual", "sub-workflow") or returns_last_output(it.node) for it in triggers):
-            continue
-        if not any(
-            root.name in str(node.parameters) for node in workflow.all_nodes if node.kind != "stickyNote"
-        ):
+        if root.name not in _names_read(subject):
             yield Hit(
                 Place(root),
                 f'nothing reads the answer of "{root.name}"',
@@ -181,6 +187,16 @@ def unused_output(subject: Subject) -> Iterator[Hit]:
                 step,
                 step.usd.expected or None if step.usd else None,
             )
+
+
+@once
+def _names_read(subject: Subject) -> set[str]:
+    nodes = (node for node in subject.workflow.all_nodes if node.kind != "stickyNote")
+    return {name for node in nodes for name in _names_in(node)}
+
+
+def _names_in(node: Node) -> set[str]:
+    return {it.name for it in node_references(str(node.parameters).replace("\\'", "'"))}
 
 
 def _acts(workflow: Workflow, step: Step) -> bool:

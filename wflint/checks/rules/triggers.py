@@ -5,7 +5,6 @@ from functools import partial
 
 from wflint.analysis.results import Step, Trigger
 from wflint.checks.findings import Hit
-from wflint.checks.graph import downstream
 from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.expressions.values import known_text
@@ -13,6 +12,7 @@ from wflint.nodes import exposure
 from wflint.nodes.calls import Place
 from wflint.wording import number, usd
 from wflint.workflow.model import Node
+from wflint.workflow.reach import downstream
 
 FREQUENT_RUNS_PER_DAY = 24 * 60 / 5
 

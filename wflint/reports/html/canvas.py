@@ -99,4 +99,4 @@ def count_of(quantity: Quantity, noun: str) -> str:
 
 
 def about(quantity: Quantity) -> str:
-    return "~" if any(map(is_guess, quantity.assumptions())) else ""
+    return "~" if quantity.rests_on(is_guess) else ""
