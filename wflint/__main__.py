@@ -7,12 +7,16 @@ import sys
 
 def main() -> None:
     gc.set_threshold(200_000)  # imports and parsed JSON hold no garbage worth searching for
-    from wflint.cli.app import cli
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    elif sys.stdout is None:
+        sys.exit("error: standard output is closed")
     try:
+        from wflint.cli.app import cli
+
         cli(prog_name="wflint")
+    except KeyboardInterrupt:  # while it was still starting
+        sys.exit(130)
     finally:
         gc.freeze()  # nor does a process that is about to end
 

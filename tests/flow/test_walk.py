@@ -279,3 +279,9 @@ def test_a_connections_index_may_be_written_as_text():
 
 def test_traffic_for_all_workflows_does_not_replace_a_schedule():
     assert estimate(Flow(hourly(), ask()), settings=assuming(runs_per_day=2)).runs_per_day == 24
+
+
+def test_items_that_multiply_beyond_counting_are_refused():
+    reads = [node(f"Read {index}", "googleSheets", 4.5, operation="read") for index in range(400)]
+    with pytest.raises(InputError, match="beyond counting"):
+        estimate(Flow(webhook(), *reads, ask()))

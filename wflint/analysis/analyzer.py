@@ -112,7 +112,7 @@ def _idle_steps(
 ) -> list[Step]:
     active = {place for owner, place, _, _ in found if owner == workflow.key}
     roots = {step.root.place for step in found.values() if step.workflow is workflow}
-    steps = []
+    steps: list[Step] = []
     wired: set[str] = set()
     spenders = session.subject(workflow).spenders
     for node, spender in sorted(spenders, key=lambda pair: pair[0].name in workflow.owners):

@@ -9,7 +9,7 @@ import click
 
 from wflint import __version__
 from wflint.cli.console import error
-from wflint.errors import InputError
+from wflint.errors import InputError, did_you_mean
 
 # Each is `command` in the module of its name, imported only when it runs.
 COMMANDS = (
@@ -43,6 +43,17 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"wflint.cli.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f'no such command "{args[0]}"{did_you_mean(args[0], COMMANDS)}')
+        return super().resolve_command(ctx, args)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as problem:
+            ctx.fail(f"options go after the command, as in: wflint check {problem.option_name}")
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -61,7 +61,7 @@ def combine(parts: Sequence[tuple[Guard, Quantity]], unit: str = "") -> tuple[Gu
         return parts[0]
     bounds: dict[Guard, list[float]] = {}
     for guard, quantity in parts:
-        own = bounds.setdefault(guard, [0, 0])
+        own = bounds.setdefault(guard, [0.0, 0.0])
         own[0] += quantity.low
         own[1] += quantity.high
     decided: dict[Guard, dict[object, list[Guard]]] = {}

@@ -77,9 +77,7 @@ class Session:
     def spend(self, work: int) -> None:
         self.work += work
         if self.work > _MOST_WORK:
-            raise InputError(
-                f"too much work: following this workflow takes over {_MOST_WORK:,} visits of an item to a node"
-            )
+            raise InputError(f"too much work: items pass its nodes over {_MOST_WORK:,} times")
 
     @property
     def detailed(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 
+from wflint.errors import InputError
 from wflint.expressions.lists import sampled
 from wflint.expressions.values import REST, Repeat, Unknown, Value, repeated
 from wflint.flow.batches import Batch, Delivery, Outputs, fold
@@ -24,6 +25,7 @@ from wflint.quantity import ONE, Quantity
 from wflint.workflow.model import Edge, Node, Workflow
 
 _MOST_RUNS_APART = 120
+_MOST_ITEMS = 1e60  # far beyond it, products of counts would overflow
 
 
 class Walk:
@@ -159,6 +161,8 @@ class Walk:
 
     def _scope(self, node: Node, batch: Batch) -> Scope:
         self.session.spend(len(batch.items))
+        if batch.total.expected > _MOST_ITEMS:
+            raise InputError(f'items multiply beyond counting: over {_MOST_ITEMS:g} reach "{node.name}"')
         earlier = self._runs.get(node.name, 0)
         self._runs[node.name] = earlier + 1
         return Scope(self, node, batch, self.run_index(earlier, batch, node.name))
