@@ -52,7 +52,10 @@ def show(title: str, samples: dict[str, list[tuple[float, float]]]) -> None:
 
 
 def files_with_a_step(folder: Path) -> list[str]:
-    listing = "import json, sys; print(json.dumps([w['path'] for w in json.load(sys.stdin)['workflows'] if w['steps']]))"
+    listing = (
+        "import json, sys\n"
+        "print(json.dumps([w['path'] for w in json.load(sys.stdin)['workflows'] if w['steps']]))"
+    )
     # In other processes, so that this one stays small: a child's peak memory starts at its parent's.
     estimate = subprocess.Popen(
         [WFLINT, "estimate", "--json", str(folder)], stdout=subprocess.PIPE, env=ENVIRONMENT

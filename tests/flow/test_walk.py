@@ -285,3 +285,29 @@ def test_items_that_multiply_beyond_counting_are_refused():
     reads = [node(f"Read {index}", "googleSheets", 4.5, operation="read") for index in range(400)]
     with pytest.raises(InputError, match="beyond counting"):
         estimate(Flow(webhook(), *reads, ask()))
+
+
+@pytest.mark.parametrize(
+    ("query", "most"),
+    [
+        ("select * from t limit 5, 100", 100),
+        ("select *, (select name from u limit 1) from t", 50),
+        ("-- top 3 customers\nselect * from t where note = 'limit 2'", 50),
+        ("update t set done = true returning *", 50),
+    ],
+)
+def test_only_a_querys_own_limit_counts(query, most):
+    source = node("Rows", "postgres", 2, operation="executeQuery", query=query)
+    assert calls(estimate(Flow(webhook(), source, ask())))[2] == most
+
+
+def test_a_fetched_page_is_sized_as_one():
+    fetch = node("Fetch", "httpRequest", 4.2, url="={{ $json.body.link }}")
+    assert (
+        step(estimate(Flow(webhook(), fetch, ask(prompt="{{ $json.data }}"))), "Ask").prompt.messages == 2000
+    )
+
+
+def test_a_chat_event_usually_holds_one_message():
+    split = node("Split", "splitOut", fieldToSplitOut="messages")
+    assert calls(estimate(Flow(node("Chat", "whatsAppTrigger"), split, ask()))) == (0, 1, 10)

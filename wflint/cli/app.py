@@ -1,5 +1,6 @@
 """The `wflint` command: finds the sub-command and is the one error boundary."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -42,6 +43,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"wflint.cli.{cmd_name}").command
+        gc.freeze()  # what was imported stays, so no collection need look at it
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:

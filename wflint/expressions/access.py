@@ -20,7 +20,7 @@ from wflint.expressions.values import (
 )
 
 ANY = "\0any"  # holds a `Repeat` of the fields that were set under run-time names
-_PATH_STEP = re.compile(r"""\[(["'])(.*?)\1\]|([^.\[\]]+)""")
+_PATH_STEP = r"""\[(["'])(.*?)\1\]|([^.\[\]]+)"""
 _DEEPEST_PATH = 12
 
 
@@ -103,7 +103,7 @@ def _entry(values: list[Value], key: Value) -> Value:
 
 def split_path(path: str) -> list[str]:
     """The keys of "a.b[0].c"."""
-    return [quoted or bare for _, quoted, bare in _PATH_STEP.findall(path)] or [path]
+    return [quoted or bare for _, quoted, bare in re.findall(_PATH_STEP, path)] or [path]
 
 
 def get_path(value: Value, path: str) -> Value:

@@ -20,7 +20,7 @@ from wflint.expressions.values import (
 
 MOST_CHARACTERS = 64_000_000
 _MOST_VALUES = 2_000_000
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_DECIMAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 
 
 class TooMuchWork(Exception):
@@ -69,12 +69,12 @@ def to_number(value: Value) -> float | None:
         return None
     if isinstance(value, str):
         text = value.strip()
-        return tidy(float(text)) if _DECIMAL.fullmatch(text) else nan if text else 0
+        return tidy(float(text)) if re.fullmatch(_DECIMAL, text) else nan if text else 0
     return int(bool(value)) if value is None or isinstance(value, bool) else nan
 
 
 def leading_number(text: str) -> float:
-    found = _DECIMAL.match(text.strip())
+    found = re.match(_DECIMAL, text.strip())
     return tidy(float(found[0])) if found else nan
 
 

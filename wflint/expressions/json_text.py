@@ -18,9 +18,9 @@ from wflint.expressions.values import (
 )
 
 _MARK = "\U000f0000"  # a private-use character that stands for a hole while the text is parsed
-_HOLE = re.compile(f"{_MARK}(\\d+){_MARK}")
-_QUOTE_OR_ESCAPE = re.compile(r'\\.|"', re.DOTALL)
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[}\]])', re.DOTALL)
+_HOLE = f"{_MARK}(\\d+){_MARK}"
+_QUOTE_OR_ESCAPE = r'(?s)\\.|"'
+_STRING_OR_LAST_COMMA = r'(?s)("(?:[^"\\]|\\.)*+")|,(?=\s*[}\]])'
 
 
 class Parsed(NamedTuple):
@@ -55,7 +55,7 @@ def _load(source: str) -> Parsed:
     except ValueError as problem:
         error = f"{getattr(problem, 'msg', problem)} (line {getattr(problem, 'lineno', 1)} of the text)"
     try:
-        return Parsed(json.loads(_STRING_OR_LAST_COMMA.sub(r"\1", source), strict=False), error)
+        return Parsed(json.loads(re.sub(_STRING_OR_LAST_COMMA, r"\1", source), strict=False), error)
     except (ValueError, RecursionError):
         return Parsed(UNDEFINED, error)
 
@@ -68,7 +68,7 @@ def _with_holes(text: Text) -> Parsed:
     for index, part in enumerate(text.parts):
         if type(part) is str:
             source.append(part)
-            quoted ^= _QUOTE_OR_ESCAPE.findall(part).count('"') % 2 == 1
+            quoted ^= re.findall(_QUOTE_OR_ESCAPE, part).count('"') % 2 == 1
         elif quoted:
             source.append(f"{_MARK}{index}{_MARK}")
             raw += _raw(part)
@@ -83,7 +83,7 @@ def _with_holes(text: Text) -> Parsed:
             return [fill(entry) for entry in value]
         if type(value) is not str or _MARK not in value:
             return value
-        pieces = _HOLE.split(value)
+        pieces = re.split(_HOLE, value)
         if len(pieces) == 3 and int(pieces[1]) in bare:
             hole = text.parts[int(pieces[1])]
             inner = parse_json(hole).value if type(hole) is not Repeat else UNDEFINED

@@ -27,6 +27,7 @@ from wflint.expressions.values import (
 from wflint.quantity import ONE, Quantity, derive
 
 PERHAPS = Quantity(0, 1, 1)  # what follows a guard: it usually runs
+_OF_AN_EVENT = Quantity(0, 1, 10)  # the messages or files of one chat event
 _NESTED_LENGTHS = (None, Quantity(0, 3, 10), Quantity(0, 1, 3))
 _FUEL_PER_EVALUATION = 20_000
 
@@ -203,11 +204,12 @@ class Machine:
         if kind is Clipped:
             return first_of(self.elements(value.text), value.characters)
         if kind in ABSTRACT:
-            count = self.assumed_length()
+            of_one_event = kind is Unknown and value.sized_by == "chat-tokens"
+            count = self.environment.assume("items", _OF_AN_EVENT) if of_one_event else self.assumed_length()
             if kind is not Unknown or value.size:
                 return [self.pieces_of(value, count)]
             entry = field_of(value, 0)
-            sized_by = value.sized_by if value.sized_by == "field-tokens" else "row-tokens"
+            sized_by = value.sized_by if value.sized_by in ("field-tokens", "chat-tokens") else "row-tokens"
             return [Repeat(count, entry._replace(sized_by=sized_by, path=()))]
         if kind is str:
             self.burn(len(value) // 50)

@@ -8,9 +8,9 @@ from wflint.expressions.template import is_expression, split_template
 from wflint.expressions.values import Value
 from wflint.workflow.model import JsonPath
 
-_FROM_AI = re.compile(r"\$fromAI\s*\(", re.IGNORECASE)
+_FROM_AI = r"(?i)\$fromAI\s*\("
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`\\]|\\.)*`"""
-_ARGUMENT = re.compile(rf"\s*({_STRING}|[^,()]*)\s*([,)])", re.DOTALL)
+_ARGUMENT = rf"(?s)\s*({_STRING}|[^,()]*)\s*([,)])"
 _NODE = (
     r"""\$(?:(?P<call>(?:items)?\()|node\[)\s*(?P<quote>['"`])(?P<name>[^\\\n]*?)(?P=quote)\s*[\]),]"""
     r"(?:\s*\??\.(?P<member>\w+))?"
@@ -64,7 +64,7 @@ def expression_spans(written: str) -> Iterator[tuple[int, int]]:
 def from_ai(written: Value) -> list[FromAi]:
     found: dict[str, FromAi] = {}
     for _, source in expressions_in(written):
-        for call in _FROM_AI.finditer(source):
+        for call in re.finditer(_FROM_AI, source):
             arguments = _arguments(source, call.end())
             name, description, kind = [*arguments, "", "", ""][:3]
             if name:
@@ -74,7 +74,7 @@ def from_ai(written: Value) -> list[FromAi]:
 
 def _arguments(source: str, position: int) -> list[str]:
     arguments = []
-    while argument := _ARGUMENT.match(source, position):
+    while argument := re.compile(_ARGUMENT).match(source, position):
         text = argument[1].strip()
         arguments.append(re.sub(r"\\(.)", r"\1", text[1:-1]) if text[:1] in ("'", '"', "`") else text)
         position = argument.end()

@@ -18,7 +18,7 @@ Assume = Callable[[str, Quantity | None], Quantity]
 _LABEL = Quantity(1, 5, 20)
 _ARTICLE = Quantity(1, 1200, 4000)
 _SHORTEST_STATED = 40  # words; a smaller number is usually about one part, such as a title
-_STATED_WORDS = re.compile(r"(this |following |the )?(\d[\d,]{1,5})\+?[ -]$")
+_STATED_WORDS = r"(this |following |the )?(\d[\d,]{1,5})\+?[ -]$"
 _ASKS_FOR_LABEL = (
     r"(?:answer|respond|reply|return|output)\b[^.\n]{0,30}\b(?:(?:one|single) word|yes or no|true or false)\b"
 )
@@ -147,7 +147,7 @@ def _length_asked_for(request: Request, prompt: Prompt) -> Quantity | None:
     lengths = [
         int(stated[2].replace(",", ""))
         for before in text.split("word")[:-1]
-        if (stated := _STATED_WORDS.search(before[-20:])) and not stated[1]
+        if (stated := re.search(_STATED_WORDS, before[-20:])) and not stated[1]
     ]
     if lengths and max(lengths) >= _SHORTEST_STATED:
         tokens = round(max(lengths) * TOKENS_PER_WORD)

@@ -1,34 +1,30 @@
-"""Which code knows a node type."""
+"""Which code knows what a node does to items."""
 
-from collections.abc import Callable
-
-from wflint.nodes.core.code import code_effect
-from wflint.nodes.core.conditions import if_effect, switch_effect
-from wflint.nodes.core.fields import rename_effect, set_effect
-from wflint.nodes.core.lists import LIST_EFFECTS, item_lists_effect
-from wflint.nodes.core.merge import compare_effect, merge_effect
 from wflint.nodes.core.services import service_effect
-from wflint.nodes.effects import Each, Effect
+from wflint.nodes.effects import Each, Effect, Whole
+from wflint.nodes.loading import loaded
 from wflint.workflow.model import Node
 
-_EFFECTS: dict[str, Callable[[Node], Effect]] = {
-    **LIST_EFFECTS,
-    **dict.fromkeys(("code", "function", "functionItem", "aiTransform"), code_effect),
-    "set": set_effect,
-    "renameKeys": rename_effect,
-    "itemLists": item_lists_effect,
-    "if": if_effect,
-    "filter": if_effect,
-    "switch": switch_effect,
-    "merge": merge_effect,
-    "compareDatasets": compare_effect,
+EFFECTS = {
+    **dict.fromkeys(("code", "function", "functionItem", "aiTransform"), "core.code.code_effect"),
+    **dict.fromkeys(
+        ("splitOut", "aggregate", "limit", "sort", "removeDuplicates", "summarize", "itemLists"),
+        "core.lists.list_effect",
+    ),
+    "set": "core.fields.set_effect",
+    "renameKeys": "core.fields.rename_effect",
+    "if": "core.conditions.if_effect",
+    "filter": "core.conditions.if_effect",
+    "switch": "core.conditions.switch_effect",
+    "merge": "core.merge.merge_effect",
+    "compareDatasets": "core.merge.compare_effect",
 }
 
 
 def effect_of(node: Node) -> Effect:
-    if node.disabled and node.kind not in ("merge", "compareDatasets"):
-        return Each()
-    effect = _EFFECTS.get(node.kind, service_effect)(node)
-    if node.disabled:  # it still waits for its inputs
-        return effect._replace(outputs=lambda scope, inputs: inputs[:1], appends=False)  # type: ignore[call-arg,arg-type]
-    return effect
+    effect: Effect = loaded(EFFECTS[node.kind])(node) if node.kind in EFFECTS else service_effect(node)
+    if not node.disabled:
+        return effect
+    if isinstance(effect, Whole) and effect.inputs > 1:  # it still waits for its inputs
+        return effect._replace(outputs=lambda scope, inputs: inputs[:1], appends=False)
+    return Each()

@@ -35,16 +35,17 @@ _WRAPPERS = frozenset(
     "0 json body data output result results response message content text choices parts "
     "candidates items".split()
 )
-# The first pattern that a field's last word matches gives its size.
-_BY_NAME = {
-    "base64-tokens": "base64|b64",
-    "page-tokens": "html|markdown|page",
-    "document-tokens": "transcript(ion)?|document|resume|cv|pdf|subtitles|stdout|diff",
-    "message-tokens": "input|message|question|query|prompt|caption|request|comment",
-    "text-tokens": "text|content|body|description|summary|article|snippet|notes?|script|post|review|feedback"
-    "|context|details|analysis|output|report|story|plain|response|answer|result",
-    "item-tokens": "data|json|payload|headers|items|results|rows|records",
+# The last word of a field's name tells its size.
+_WORDS = {
+    "base64-tokens": "base64 b64",
+    "page-tokens": "html markdown page",
+    "document-tokens": "transcript transcription document resume cv pdf subtitles stdout diff",
+    "message-tokens": "input message question query prompt caption request comment",
+    "text-tokens": "text content body description summary article snippet note notes script post review "
+    "feedback context details analysis output report story plain response answer result",
+    "item-tokens": "data json payload headers items results rows records",
 }
+_BY_WORD = {word: key for key, words in _WORDS.items() for word in words.split()}
 
 
 class Size(NamedTuple):
@@ -162,7 +163,7 @@ def _key(sized_by: str, path: tuple[str, ...], binary: bool) -> str:
         return sized_by
     if sized_by in ("field-tokens", "tool-call-tokens"):
         return sized_by
-    key = next((key for key, pattern in _BY_NAME.items() if re.fullmatch(pattern, _last_word(path))), None)
+    key = _BY_WORD.get(_last_word(path))
     if key == "text-tokens" and sized_by == "chat-tokens":
         return "message-tokens"
     if key in ("text-tokens", "item-tokens") and sized_by in ("document-tokens", "page-tokens"):

@@ -70,7 +70,9 @@ class TokenCounter:
 
     @cached_property
     def _whole(self) -> Any:
-        return _byte_pair_encoder()(self._vocabulary.ranks(), _UNUSED_SPECIAL, splitting.PATTERNS[self._encoding])
+        return _byte_pair_encoder()(
+            self._vocabulary.ranks(), _UNUSED_SPECIAL, splitting.PATTERNS[self._encoding]
+        )
 
 
 _counter = cache(TokenCounter)

@@ -10,9 +10,9 @@ from wflint.nodes.cluster.memory import continues, history
 from wflint.nodes.cluster.parameters import as_text, for_version, whole
 from wflint.nodes.cluster.parsers import Parser, parser_of
 from wflint.nodes.cluster.prompts import Passage, extended, question, user_text
-from wflint.nodes.cluster.text_agents import TEXT_AGENTS
 from wflint.nodes.cluster.tools import Tool, offering, tools_of
 from wflint.nodes.context import Context, answer_of
+from wflint.nodes.loading import loaded
 from wflint.workflow.model import Node
 
 # Tokens of n8n's own text.
@@ -30,7 +30,7 @@ def run_agent(context: Context, node: Node) -> Value:
         kind = node.choice("agent", default="conversationalAgent" if node.version <= 1.5 else kind)
     parser = parser_of(context, node, always=node.version <= 1.2) if kind != "sqlAgent" else None
     asked, most_turns = _question(context, node, kind), _most_turns(context, node)
-    if text_agent := TEXT_AGENTS.get(kind):
+    if kind != "toolsAgent" and (text_agent := loaded("cluster.text_agents.TEXT_AGENTS").get(kind)):
         call = text_agent(
             context, node, extended(asked, parser.instructions) if parser else asked, most_turns
         )

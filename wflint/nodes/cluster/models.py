@@ -48,10 +48,10 @@ class _Draft(NamedTuple):
 _SAMPLING = {"temperature": "temperature", "top_p": "topP"}
 _PENALTIES = {"frequency_penalty": "frequencyPenalty", "presence_penalty": "presencePenalty"}
 # LangChain's own idea of these families, which decides what is sent whether or not it is right.
-_REASONS = re.compile(r"o\d|gpt-5(?!-chat)")
-_HAS_EFFORT = re.compile(r"o1[-\d]*$|o[3-9]|gpt-5|$")  # n8n drops the option for other known names
-_NEEDS_RESPONSES = re.compile(r"gpt-5\.[24]-pro|codex")
-_CLAUDE_SAMPLES = re.compile(r"(?!claude-)|claude-(2|instant|3|(sonnet|haiku)-4|opus-4(-[0-6])?(-\d{8})?$)")
+_REASONS = r"o\d|gpt-5(?!-chat)"
+_HAS_EFFORT = r"o1[-\d]*$|o[3-9]|gpt-5|$"  # n8n drops the option for other known names
+_NEEDS_RESPONSES = r"gpt-5\.[24]-pro|codex"
+_CLAUDE_SAMPLES = r"(?!claude-)|claude-(2|instant|3|(sonnet|haiku)-4|opus-4(-[0-6])?(-\d{8})?$)"
 _CLAUDE_CAPS = (
     (re.compile(r"claude-((opus|fable|mythos)-5|mythos-preview|(opus|sonnet)-4|haiku-4-5)"), 16384),
     (re.compile(r"claude-3-(7-sonnet|5-sonnet|5-haiku)"), 8192),
@@ -63,10 +63,10 @@ _COHERE_CAP = 250
 
 def _compatible(draft: _Draft) -> Api:
     """LangChain's OpenAI client, which most providers' nodes use."""
-    if _NEEDS_RESPONSES.search(draft.name):
+    if re.search(_NEEDS_RESPONSES, draft.name):
         draft.copy(max_output_tokens="maxTokens", **_SAMPLING)
         return "responses"
-    cap_field = "max_completion_tokens" if _REASONS.match(draft.name) else "max_tokens"
+    cap_field = "max_completion_tokens" if re.match(_REASONS, draft.name) else "max_tokens"
     draft.copy(**{cap_field: "maxTokens"}, **_SAMPLING, **_PENALTIES)
     if form := draft.options.get("responseFormat"):
         draft.set("response_format", {"type": form}, "responseFormat")
@@ -84,7 +84,7 @@ def _uses_responses(node: Node) -> bool:
 def _openai(draft: _Draft) -> Api:
     responses = _uses_responses(draft.node)
     api = _responses(draft) if responses else _compatible(draft)
-    effort = draft.options.get("reasoningEffort") if _HAS_EFFORT.match(draft.name) else None
+    effort = draft.options.get("reasoningEffort") if re.match(_HAS_EFFORT, draft.name) else None
     if effort and responses:
         draft.set("reasoning", {"effort": effort}, "reasoningEffort")
     elif effort in ("low", "medium", "high"):
@@ -125,7 +125,7 @@ def _anthropic(draft: _Draft) -> Api:
     else:
         if mode == "disabled":
             draft.set("thinking", {"type": mode}, switch)
-        if _CLAUDE_SAMPLES.match(draft.name):
+        if re.match(_CLAUDE_SAMPLES, draft.name):
             draft.copy(top_k="topK", **_SAMPLING)
         cap = next((tokens for family, tokens in _CLAUDE_CAPS if family.match(draft.name)), cap)
     draft.set("max_tokens", cap, "maxTokensToSample")

@@ -12,7 +12,7 @@ from wflint.nodes.context import Context
 from wflint.tokens.counting import count
 from wflint.workflow.model import Node
 
-_SLOT = re.compile(r"\{(\w+)\}")
+_SLOT = r"\{(\w+)\}"
 _INPUT_FIELDS = {"auto": "chatInput", "guardrails": "guardrailsInput"}
 
 
@@ -40,7 +40,7 @@ def templated(context: Context, role: str, place: Place, built_in: int, /, **slo
     parts: list[Value] = []
     added = 0
     for part in template.parts if type(template) is Text else (template,):
-        for index, piece in enumerate(_SLOT.split(part) if slots and type(part) is str else (part,)):
+        for index, piece in enumerate(re.split(_SLOT, part) if slots and type(part) is str else (part,)):
             if index % 2:
                 piece, more = slots.get(piece) or Passage(f"{{{piece}}}")
                 added += more

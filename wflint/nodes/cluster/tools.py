@@ -30,8 +30,8 @@ _NODE_DESCRIPTION = 8  # of a node that has no operations; from 3 to 15 in n8n's
 
 _ONE_STRING = schemas.record({"input": {"type": "string"}})
 _LONGEST_NAME = 64
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
+_WORD_START = r"(?<=[a-z])(?=[A-Z])"
+_PLACEHOLDER = r"\{([\w-]+)\}"
 
 
 class Tool(NamedTuple):
@@ -121,7 +121,7 @@ def _node_as_tool(context: Context, node: Node) -> Tool:
     if not (resource or operation):
         return tool._replace(added=_NODE_DESCRIPTION)
     service = node.kind.rpartition(".")[2].removesuffix("Tool")
-    action = _WORD_START.sub(" ", f"{operation or 'get'} a {resource or 'record'} in {service}")
+    action = re.sub(_WORD_START, " ", f"{operation or 'get'} a {resource or 'record'} in {service}")
     return tool._replace(description=action.lower())
 
 
@@ -215,7 +215,7 @@ def _http_parameters(context: Context, node: Node) -> Iterator[tuple[str, bool]]
                 written.append(context.evaluate(row.get("value")))
             else:
                 yield str(row.get("name", "")), provider == "modelRequired"
-    yield from ((name, True) for value in written for name in _PLACEHOLDER.findall(known_text(value)))
+    yield from ((name, True) for value in written for name in re.findall(_PLACEHOLDER, known_text(value)))
 
 
 _Reader = Callable[[Context, Node], Tool]

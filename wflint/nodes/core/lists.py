@@ -167,13 +167,7 @@ def _duplicates_effect(node: Node) -> Effect:
     return _on_list(_remove_duplicates)(node)
 
 
-def item_lists_effect(node: Node) -> Effect:
-    names = {"splitOutItems": "splitOut", "aggregateItems": "aggregate", "concatenateItems": "aggregate"}
-    operation = node.choice("operation", default="splitOutItems")
-    return LIST_EFFECTS.get(names.get(operation, operation), LIST_EFFECTS["sort"])(node)
-
-
-LIST_EFFECTS: dict[str, Callable[[Node], Effect]] = {
+_EFFECTS: dict[str, Callable[[Node], Effect]] = {
     "splitOut": lambda node: Expand(_split_out),
     "aggregate": _on_list(_aggregate),
     "limit": _on_list(_limit),
@@ -181,3 +175,9 @@ LIST_EFFECTS: dict[str, Callable[[Node], Effect]] = {
     "removeDuplicates": _duplicates_effect,
     "summarize": summarize_effect,
 }
+_OLD_NAMES = {"splitOutItems": "splitOut", "aggregateItems": "aggregate", "concatenateItems": "aggregate"}
+
+
+def list_effect(node: Node) -> Effect:
+    kind = node.choice("operation", default="splitOutItems") if node.kind == "itemLists" else node.kind
+    return _EFFECTS.get(_OLD_NAMES.get(kind, kind), _EFFECTS["sort"])(node)

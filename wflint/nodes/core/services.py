@@ -42,7 +42,7 @@ def waits_for_person(node: Node) -> bool:
 def service_effect(node: Node) -> Effect:
     kind = node.kind
     action = f"{kind}.{operation_of(node)}"
-    sized_by = _SIZES.get(kind, "item-tokens")
+    sized_by = "page-tokens" if sources.fetches_a_page(node) else _SIZES.get(kind, "item-tokens")
     if sources.is_list_source(node):
         row = _SIZES.get(kind, "row-tokens")
         return Expand(

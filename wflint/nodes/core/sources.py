@@ -13,10 +13,12 @@ from wflint.workflow.model import Node
 # Before this version, the node reads once however many items it gets.
 _READS_FOR_EACH_ITEM = {"rssFeedRead": 1.1, "googleSheets": 4.2, "airtable": 2.1, "mongoDb": 1.1}
 _ALL_MATCHES_BY_DEFAULT = 4.5  # of Google Sheets
-_SQL_LIMIT = r"(?is)\b(?:limit|top|fetch\s+first)\s+(\d{1,9})\b"
+_SQL_LIMIT = r"(?is)\b(?:limit(?:\s+\d+\s*,)?|top|fetch\s+first)\s*(\d{1,9})\b"
+_SQL_ASIDES = r"(?s)--[^\n]*|/\*.*?(?:\*/|$)|'[^']*'"
+_SQL_SUBQUERY = r"(?i)\((?=\s*select\b)(?:[^()]|\([^()]*\))*+\)"
 _SQL_WRITES = r"(?is)^[=\s]*(?:insert|update|delete|create|drop|alter|truncate)\b(?!.*\breturning\b)"
 _SQL_ONE_ROW = (
-    r"(?is)^\s*(?:insert|update|delete|create|drop|alter|truncate"
+    r"(?is)^\s*(?:insert|(?:update|delete)(?!.*\breturning\b)|create|drop|alter|truncate"
     r"|select\s(?!.*\b(?:from|union|values|unnest|generate_series)\b)"
     r"|select\s+(?:count|sum|avg|max|min|exists)\s*\((?!.*\bgroup\s+by))"
 )
@@ -92,6 +94,7 @@ def _own_limit(scope: Scope, paged: bool) -> float | None:
         return 1
     if operation_of(node) == "executeQuery":
         query = known_text(scope.get("query") or scope.get("sqlQuery"))
+        query = re.sub(_SQL_SUBQUERY, "()", re.sub(_SQL_ASIDES, " ", query))
         limits = re.findall(_SQL_LIMIT, query)
         return int(limits[-1]) if limits else 1 if re.match(_SQL_ONE_ROW, query) else None
     written: Value = scope.get("options", "limit") or scope.get("options", "maxRowCount")
@@ -112,6 +115,16 @@ def _stops_at_first_match(node: Node) -> bool:
 def is_paginated(node: Node) -> bool:
     paginates = node.kind == "httpRequest" and node.get(*_PAGINATION) is not None
     return paginates and node.choice(*_PAGINATION, "paginationMode") != "off"
+
+
+def fetches_a_page(node: Node) -> bool:
+    """An HTTP request for text, or for an address that an item supplies, is seldom one to an API."""
+    if node.kind != "httpRequest":
+        return False
+    url = node.choice("url").strip()
+    as_text = node.choice("options", "response", "response", "responseFormat") == "text"
+    given = url.startswith("{{") and url.endswith("}}") and node.choice("method", default="GET") == "GET"
+    return as_text or given or "r.jina.ai/" in url
 
 
 def pages(scope: Scope) -> Quantity:

@@ -1,13 +1,12 @@
 """HTTP Request nodes and HTTP tools."""
 
-import re
-
 from wflint.expressions.values import REST, Json, Text, Unknown, Value, entries, likeliest
 from wflint.nodes.calls import Api, Call, ModelChoice, Origin, Place, Request
 from wflint.nodes.cluster.asking import evenly
-from wflint.nodes.context import Context, Spender
+from wflint.nodes.context import Context
 from wflint.nodes.direct import media, replies, services
 from wflint.nodes.direct.http_body import Body, read_body, with_placeholders
+from wflint.nodes.direct.http_signs import ONLY_POST, credential_of, method_key, method_of
 from wflint.nodes.direct.messages import with_body
 from wflint.nodes.endpoints import HOLE, Endpoint, Task, endpoint, model_in
 from wflint.nodes.fields import UNCAPPED_COMPLETION, at, is_set, model_names, named_model
@@ -28,70 +27,12 @@ _TEXT: dict[Task, tuple[Api, replies.Reply]] = {
     "assistants": ("assistants", replies.unknown),
 }
 _MEDIA: dict[Task, Kind] = {"image": "image", "video": "video", "speech": "audio", "transcription": "audio"}
-_ONLY_POST = (
-    *("chat", "responses", "completions", "anthropic", "gemini", "ollama"),
-    *("embedding", "image", "speech", "transcription"),
-)
-_CREDENTIALS: dict[str, tuple[str, Task]] = {
-    "openAiApi": ("openai", "chat"),
-    "anthropicApi": ("anthropic", "anthropic"),
-    "googlePalmApi": ("google", "gemini"),
-    "azureOpenAiApi": ("azure", "chat"),
-    "openRouterApi": ("openrouter", "chat"),
-    "perplexityApi": ("perplexity", "chat"),
-    "groqApi": ("groq", "chat"),
-    "mistralCloudApi": ("mistral", "chat"),
-    "deepSeekApi": ("deepseek", "chat"),
-    "xAiApi": ("xai", "chat"),
-    "cohereApi": ("cohere", "cohere"),
-    "ollamaApi": ("ollama", "ollama"),
-}
-_HINTS = ("/chat", "/llm", "/generate", "/complet", "/infer")  # worth a look at a body built upstream
 _OPENAI_PATHS = ("/v1/completions", "/v1/responses", "/v1/embeddings", "/v1/rerank")
 # With one of these, the provider finds the model itself.
 _STORED = ("assistant_id", "agent_id", "preset", "models")
 
 
-def spender(node: Node) -> Spender | None:
-    url = node.parameters.get("url")
-    if not isinstance(url, str):
-        return None
-    if url.startswith("="):
-        url = re.sub(r"(?s)\{\{.*?(\}\}|$)", HOLE, url[1:]) if "{{" in url else url[1:]
-    target = endpoint(url)
-    if (method := _method(node)) != "POST":
-        only_post = _ONLY_POST if target.provider else ("chat", "gemini")
-        return _SPENDER if method in ("GET", "PUT") and target.certain and target.task in only_post else None
-    if target.task or target.host.endswith(HOLE) or (target.provider and target.is_open):
-        return _SPENDER
-    if target.provider:
-        return None
-    is_likely = _credential(node) or any(word in target.path for word in _HINTS) or _mentions_model(node)
-    return _SPENDER if is_likely else None
-
-
-def _method_key(node: Node) -> str:
-    return "requestMethod" if node.kind == "httpRequest" and node.version < 3 else "method"
-
-
-def _method(node: Node) -> str:
-    """A method that is decided at run time is taken for the one that spends."""
-    method = node.choice(_method_key(node), default="GET")
-    return "POST" if "{{" in method else method.upper()
-
-
-def _mentions_model(node: Node) -> bool:
-    written = (
-        node.parameters.get("jsonBody")
-        or node.parameters.get("body")
-        or node.parameters.get("bodyParametersJson")
-    )
-    if isinstance(written, str):
-        return "model" in written or "contents" in written or "instances" in written
-    return any(row.get("name") == "model" for row in node.rows("bodyParameters", "parameters"))
-
-
-def _run(context: Context, node: Node) -> Value:
+def run_request(context: Context, node: Node) -> Value:
     target, body = _target(context, node), read_body(context, node)
     task = target.task if target.certain else _task_shown(node, target, body)
     if task is None or _is_listing(node, target, body):
@@ -113,13 +54,9 @@ def _target(context: Context, node: Node) -> Endpoint:
         url = with_placeholders(node, url)
     parts = url.parts if isinstance(url, Text) else (url,)
     target = endpoint("".join(part if isinstance(part, str) else HOLE for part in parts))
-    if target.provider is None and HOLE in target.host and (credential := _credential(node)):
+    if target.provider is None and HOLE in target.host and (credential := credential_of(node)):
         return target._replace(provider=credential[0], certain=target.task is not None)
     return target
-
-
-def _credential(node: Node) -> tuple[str, Task] | None:
-    return _CREDENTIALS.get(node.choice("nodeCredentialType"))
 
 
 def _task_shown(node: Node, target: Endpoint, body: Body) -> Task | None:
@@ -134,7 +71,7 @@ def _task_shown(node: Node, target: Endpoint, body: Body) -> Task | None:
     if REST in fields and target.path in _OPENAI_PATHS:
         return target.task
     if "model" not in fields:
-        credential = _credential(node)
+        credential = credential_of(node)
         is_opaque = REST in fields or "messages" in fields
         return credential[1] if credential and target.is_open and is_opaque else None
     if "messages" in fields:
@@ -160,7 +97,7 @@ def _holds(rows: Value, key: str) -> bool:
 def _is_listing(node: Node, target: Endpoint, body: Body) -> bool:
     """OpenAI lists stored completions at the address that makes them."""
     is_query = bool(target.query or node.get("sendQuery"))
-    return _method(node) == "GET" and target.provider == "openai" and is_query and not body.fields
+    return method_of(node) == "GET" and target.provider == "openai" and is_query and not body.fields
 
 
 def _request(context: Context, node: Node, target: Endpoint, task: Task, body: Body) -> Request:
@@ -219,14 +156,14 @@ def _model(node: Node, target: Endpoint, task: Task, body: Body) -> ModelChoice:
 
 
 def _fault(node: Node, target: Endpoint, task: Task, body: Body) -> tuple[str, Place] | None:
-    if (method := _method(node)) != "POST":
-        return f"it sends {method} to an endpoint that takes only POST", Place(node, (_method_key(node),))
+    if (method := method_of(node)) != "POST":
+        return f"it sends {method} to an endpoint that takes only POST", Place(node, (method_key(node),))
     # An expression that finds nothing leaves a gap, but data that wflint cannot see may fill it.
     is_gap = (body.malformed or "").startswith("Expecting value") and "{{" in str(node.get(*body.place.path))
     # n8n sends a raw body unread, and Google and unknown hosts may take more than strict JSON.
     if body.malformed and not is_gap and (not body.is_raw or target.provider in ("openai", "anthropic")):
         return f"its body is not valid JSON: {body.malformed}", body.place
-    if not target.certain or task not in _ONLY_POST:
+    if not target.certain or task not in ONLY_POST:
         return None
     if body.unsent:
         return f"it sends no body: {body.unsent}", body.place
@@ -264,6 +201,3 @@ def _as_output(node: Node, reply: Value) -> Value:
     return (
         {"body": reply, REST: Unknown(node.name, "response-tokens")} if at(options, "fullResponse") else reply
     )
-
-
-_SPENDER = Spender(_run)

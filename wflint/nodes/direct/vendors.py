@@ -160,7 +160,7 @@ def _jina_research(context: Context, node: Node) -> Value:
     return Unknown(node.name, "document-tokens")
 
 
-_RESOURCES: dict[str, apps.Resources] = {
+RESOURCES: dict[str, apps.Resources] = {
     "lc.ollama": {"text": {"message": _ollama_message}, "image": {"analyze": _ollama_analyze}},
     "lc.moonshot": {"text": {"message": _moonshot_message}, "image": {"analyze": _moonshot_analyze}},
     "lc.minimax": {
@@ -177,8 +177,7 @@ _RESOURCES: dict[str, apps.Resources] = {
     "mistralAi": {"document": {"extractText": _mistral_scan}},
     "jinaAi": {"reader": {}, "research": {"deepResearch": _jina_research}},
 }
-KINDS = tuple(_RESOURCES)
 
 
 def spender(node: Node) -> Spender | None:
-    return apps.spender(node, _RESOURCES[node.kind.removesuffix("Tool")])
+    return apps.spender(node, RESOURCES[node.kind.removesuffix("Tool")])
