@@ -1,7 +1,9 @@
 """Starts the command. Most runs last a tenth of a second, so how the process begins and ends counts."""
 
+import atexit
 import gc
 import io
+import os
 import sys
 
 
@@ -11,14 +13,24 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     elif sys.stdout is None:
         sys.exit("error: standard output is closed")
+    statuses: list[int] = []
+    atexit.register(_end_at_once, statuses)  # the first to be registered runs last
     try:
         from wflint.cli.app import cli
 
         cli(prog_name="wflint")
     except KeyboardInterrupt:  # while it was still starting
         sys.exit(130)
-    finally:
-        gc.freeze()  # nor does a process that is about to end
+    except SystemExit as end:
+        statuses += [end.code] if isinstance(end.code, int) else []
+        raise
+
+
+def _end_at_once(statuses: list[int]) -> None:
+    """Without freeing each module and object, which takes a twentieth of a short run."""
+    if statuses:
+        sys.stdout.flush()
+        os._exit(statuses[0])
 
 
 if __name__ == "__main__":
