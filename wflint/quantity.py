@@ -84,7 +84,11 @@ class Quantity(NamedTuple):
 
     def up_to(self, high: float) -> "Quantity":
         """With its top at a limit that the workflow or the model sets, above or below the assumed one."""
-        return self._replace(high=inf).at_most(high)
+        return Quantity(self.low, self.expected, inf, self.trace).at_most(high)
+
+    def as_share(self) -> "Quantity":
+        """Whatever share is expected, it may turn out to be none or all."""
+        return Quantity(0, self.expected, 1, self.trace)
 
     def in_batches(self, size: float) -> "Quantity":
         """How many batches of `size` hold this many."""

@@ -53,8 +53,10 @@ def _shown_name(call: Call, session: Session) -> str | None:
 
 def idle(step: Step, reason: str) -> Step:
     root = step.workflow.root_of(step.root)
-    zeros = {"calls": ZERO, "input_tokens": ZERO, "output_tokens": ZERO, "usd": ZERO}
-    return step._replace(root=root, idle=reason, charges=[(ZERO, call) for _, call in step.charges], **zeros)  # type: ignore[arg-type]
+    charges = [(ZERO, call) for _, call in step.charges]
+    return step._replace(
+        root=root, idle=reason, charges=charges, calls=ZERO, input_tokens=ZERO, output_tokens=ZERO, usd=ZERO
+    )
 
 
 def _mean_prompt(charges: list[tuple[Quantity, Call]]) -> Prompt:

@@ -9,9 +9,10 @@ from wflint.nodes.calls import Call
 from wflint.nodes.metering import is_priceable, units_billed
 from wflint.pricing.cost import Usage, cost
 from wflint.pricing.model import Model
-from wflint.quantity import ZERO, Quantity, derive, exactly
+from wflint.quantity import ONE, ZERO, Quantity, derive, exactly
 
 StepKey = tuple[object, int, str | None, bool]  # workflow, node, model, fallback
+_ENDLESS = 1e18  # in place of infinity, which times a price of zero is no number
 
 
 class Sums(NamedTuple):
@@ -42,29 +43,31 @@ def price(call: Call) -> Quantity | None:
         return None
     units = units_billed(request, model) or ZERO
     basis = _billed(call, units)
-    bounds = []
-    for bound in range(3):
-        usd = cost(model, _usage(basis, bound))
-        if usd is None and bound:
-            return None
-        bounds.append(usd or 0)
-    low, expected, high = bounds
+    low, expected, high = [cost(model, usage) for usage in _usages(basis)]
+    if expected is None or high is None:
+        return None
+    low, expected, high = low or 0, expected or 0, high or 0
     endless = high and inf in (call.input.high, call.output.high, units.high)
     return derive(min(low, expected), expected, inf if endless else max(high, expected), *basis)
 
 
 def expected_usage(call: Call, model: Model) -> Usage:
-    return _usage(_billed(call, units_billed(call.request, model) or ZERO), 1)
+    return _usages(_billed(call, units_billed(call.request, model) or ZERO))[1]
 
 
 def _billed(call: Call, units: Quantity) -> tuple[Quantity, ...]:
     return call.input, call.output, call.longest_input, call.cached_share, units, call.request.searches
 
 
-def _usage(billed: tuple[Quantity, ...], bound: int) -> Usage:
-    """At the low, expected or high bound. The worst case finds nothing in the cache."""
-    sent, answered, longest, cached, used, searches = (min(part[:3][bound], 1e18) for part in billed)
-    read = sent * (cached if bound < 2 else 0)
+def _usages(billed: tuple[Quantity, ...]) -> list[Usage]:
+    """At the low, expected and high bound. The worst case finds nothing in the cache."""
+    lows, expecteds, highs, _ = zip(*billed, strict=True)
+    return [_usage(lows, caches=True), _usage(expecteds, caches=True), _usage(highs, caches=False)]
+
+
+def _usage(amounts: tuple[float, ...], caches: bool) -> Usage:
+    sent, answered, longest, cached, used, searches = [it if it < _ENDLESS else _ENDLESS for it in amounts]
+    read = sent * cached if caches else 0
     return Usage(sent - read, answered, read, 0, used, searches, False, longest)
 
 
@@ -77,6 +80,9 @@ def tally(ledger: Ledger, known: dict[int, Tally] | None = None) -> Tally:
     costs = []
     for guard, times, what in ledger:
         inner = tally(what, known) if isinstance(what, list) else _of_call(what)
+        if len(ledger) == 1 and times is ONE and guard.certain:  # most often, one item's one request
+            known[id(ledger)] = inner
+            return inner
         costs.append((guard, times.times(inner.usd)))
         for key, sums in inner.steps.items():
             parts.setdefault(key, []).append((guard, times, sums))
@@ -104,15 +110,14 @@ def _settled(parts: list[tuple[Guard, Quantity]]) -> Quantity:
 
 def _added(parts: list[tuple[Guard, Quantity, Sums]]) -> Sums:
     charges: dict[int, tuple[Quantity, Call]] = {}
-    for _, times, sums in parts:
+    calls, inputs, outputs, costs = [], [], [], []
+    for guard, times, sums in parts:
+        calls.append((guard, times.times(sums.calls)))
+        inputs.append((guard, times.times(sums.input_tokens)))
+        outputs.append((guard, times.times(sums.output_tokens)))
+        costs.append((guard, times.times(sums.usd)))
         for key, (count, call) in sums.charges.items():
             count = times.times(count)
             charges[key] = (charges[key][0].plus(count) if key in charges else count, call)
-    return Sums(
-        settle([(guard, times.times(sums.calls)) for guard, times, sums in parts], "calls"),
-        settle([(guard, times.times(sums.input_tokens)) for guard, times, sums in parts]),
-        settle([(guard, times.times(sums.output_tokens)) for guard, times, sums in parts]),
-        settle([(guard, times.times(sums.usd)) for guard, times, sums in parts]),
-        all(sums.priced for _, _, sums in parts),
-        charges,
-    )
+    priced = all(sums.priced for _, _, sums in parts)
+    return Sums(settle(calls, "calls"), settle(inputs), settle(outputs), settle(costs), priced, charges)

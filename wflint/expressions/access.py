@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from wflint.expressions.convert import is_nullish, is_number, to_text
+from wflint.expressions.syntax import SAMPLES
 from wflint.expressions.values import (
     ABSTRACT,
     REST,
@@ -16,22 +17,32 @@ from wflint.expressions.values import (
     entries,
     is_fixed,
     length,
-    unknowns,
+    pieces,
 )
+from wflint.quantity import Quantity
 
 ANY = "\0any"  # holds a `Repeat` of the fields that were set under run-time names
 _PATH_STEP = r"""\[(["'])(.*?)\1\]|([^.\[\]]+)"""
 _DEEPEST_PATH = 12
 
 
-def unknown_like(value: Value, node: str = "") -> Unknown:
+def unknown_like(value: Value) -> Unknown:
     """An unknown that comes from where the run-time parts of `value` come from."""
-    return value if type(value) is Unknown else next(unknowns(value), None) or Unknown(node, "field-tokens")
+    if type(value) is Unknown:
+        return value
+    for piece in pieces(value):
+        if type(piece) is Unknown:
+            return piece
+    return Unknown("", "field-tokens")
 
 
 def number_from(value: Value) -> Unknown:
     source = unknown_like(value)
     return Unknown(source.node, "field-tokens", source.path, "number")
+
+
+def _length_of(value: Value, about: Quantity | None = None) -> Unknown:
+    return Unknown(unknown_like(value).node, "field-tokens", ("length",), "number", about=about)
 
 
 def boolean_from(value: Value) -> Unknown:
@@ -56,7 +67,7 @@ def member(value: Value, key: Value) -> Value:
     if kind is dict:
         return _field(value, key if type(key) is str else to_text(key))
     if kind is Unknown:
-        return number_from(value)._replace(path=("length",)) if key == "length" else field_of(value, key)
+        return _length_of(value) if key == "length" else field_of(value, key)
     if kind is list:
         return _entry(value, key)
     if kind is str:
@@ -91,13 +102,13 @@ def _unnamed(record: dict[str, Value], key: str) -> Value:
 def _entry(values: list[Value], key: Value) -> Value:
     fixed = is_fixed(values)
     if key == "length":
-        return len(values) if fixed else number_from(values)._replace(about=length(values), path=("length",))
+        return len(values) if fixed else _length_of(values, length(values))
     if type(key) is str and key.isascii() and key.isdigit():
         key = int(key[:15])
     if type(key) is int and 0 <= key < len(values) and (fixed or is_fixed(values[: key + 1])):
         return values[key]
     if isinstance(key, ABSTRACT) or (is_number(key) and not fixed):
-        return either([value for _, value in entries(values[:50])] or [UNDEFINED])
+        return either([value for _, value in entries(values[:SAMPLES])] or [UNDEFINED])
     return UNDEFINED
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from json import loads
 
-from wflint.expressions import statements
 from wflint.expressions.access import ANY, boolean_from, fields_of, member, number_from, overlay
 from wflint.expressions.builtins import global_value
 from wflint.expressions.convert import is_nullish, join, to_string, to_text, truth
-from wflint.expressions.machine import Machine, Object, Thrown, Variables
+from wflint.expressions.machine import ENTRIES_PER_FUEL, Machine, Object, Thrown, Variables
 from wflint.expressions.methods import call_method, invoke
 from wflint.expressions.operators import (
     EQUALITIES,
@@ -64,7 +63,7 @@ def _list(machine: Machine, scope: Variables, trees: list[Tree]) -> list[Value]:
     for tree in trees:
         if tree[0] == "spread":
             spread = machine.elements(evaluate(machine, scope, tree[1]))
-            machine.burn(len(spread) // 50)
+            machine.burn(len(spread) // ENTRIES_PER_FUEL)
             values += spread
         else:
             values.append(evaluate(machine, scope, tree))
@@ -75,8 +74,6 @@ def _call(machine: Machine, scope: Variables, tree: Tree) -> Value:
     _, callee, arguments = tree
     if callee[0] != "member":
         return invoke(machine, evaluate(machine, scope, callee), _list(machine, scope, arguments))
-    if callee[1] == ("name", "console"):
-        return UNDEFINED
     receiver = _receiver(machine, scope, callee)
     if receiver is UNDEFINED:
         return UNDEFINED
@@ -129,14 +126,17 @@ def _logical(machine: Machine, scope: Variables, tree: Tree) -> Value:
 
 
 def _short_circuit(machine: Machine, scope: Variables, symbol: str, left: Value, right: Tree) -> Value:
-    options = left.options if type(left) is Choice else (left,)
-    verdicts = [_settles(symbol, option) for option in options]
-    if all(verdicts):
+    kept, settled = [], True
+    for option in left.options if type(left) is Choice else (left,):
+        verdict = _settles(symbol, option)
+        settled = settled and verdict is True
+        if verdict is not False:
+            kept.append(option)
+    if settled:
         return left
-    kept = [option for option, verdict in zip(options, verdicts, strict=True) if verdict is not False]
     if not kept:
         return evaluate(machine, scope, right)
-    other = statements.attempt(machine, lambda: evaluate(machine, scope, right))
+    other = machine.attempt(lambda: evaluate(machine, scope, right))
     # When `a && b` stops at `a`, all that is known of `a` is that it is falsy.
     return either([other, False] if symbol == "&&" else [*kept, other])
 
@@ -152,8 +152,8 @@ def _ternary(machine: Machine, scope: Variables, tree: Tree) -> Value:
     verdict = truth(evaluate(machine, scope, tree[1]))
     if verdict is not None:
         return evaluate(machine, scope, tree[2 if verdict else 3])
-    first = statements.attempt(machine, lambda: evaluate(machine, scope, tree[2]))
-    return either([first, statements.attempt(machine, lambda: evaluate(machine, scope, tree[3]))])
+    first = machine.attempt(lambda: evaluate(machine, scope, tree[2]))
+    return either([first, machine.attempt(lambda: evaluate(machine, scope, tree[3]))])
 
 
 def _unary(machine: Machine, scope: Variables, tree: Tree) -> Value:
@@ -175,7 +175,7 @@ def _unary(machine: Machine, scope: Variables, tree: Tree) -> Value:
 
 def _function(machine: Machine, scope: Variables, tree: Tree) -> Value:
     _, parameters, body = tree
-
+    follow = machine.run_body if body[0] == "block" else evaluate
     entered: list[int] = []  # how many regions were open, for each call under way
 
     def function(*arguments: Value) -> Value:
@@ -184,18 +184,11 @@ def _function(machine: Machine, scope: Variables, tree: Tree) -> Value:
             return machine.unknown(*arguments)
         entered.append(len(machine.regions))
         try:
-            return call(arguments)
+            inner = Variables({}, scope, len(machine.regions))
+            bind(machine, inner, ("array", parameters), list(arguments), inner)
+            return follow(machine, inner, body)
         finally:
             entered.pop()
-
-    def call(arguments: tuple[Value, ...]) -> Value:
-        inner = Variables({}, scope, len(machine.regions))
-        bind(machine, inner, ("array", parameters), list(arguments), inner)
-        return (
-            statements.run_body(machine, inner, body)
-            if body[0] == "block"
-            else evaluate(machine, inner, body)
-        )
 
     return function
 

@@ -5,7 +5,7 @@ from functools import cmp_to_key
 
 from wflint.expressions.access import boolean_from, member, number_from
 from wflint.expressions.convert import is_known, is_nullish, is_number, join, stringify, to_string, truth
-from wflint.expressions.machine import PERHAPS, Function, Machine, first_of
+from wflint.expressions.machine import ENTRIES_PER_FUEL, PERHAPS, Function, Machine, first_of
 from wflint.expressions.operators import add, arithmetic, equals, is_numeric
 from wflint.expressions.strings import whole
 from wflint.expressions.syntax import LONG_LIST, SAMPLES
@@ -116,7 +116,7 @@ def flatten(machine: Machine, values: list[Value], depth: int = 1) -> list[Value
             flat += [repeated(times, entry) for entry in flatten(machine, inner, depth - 1)]
         else:
             flat.append(repeated(times, value))
-        machine.burn(len(inner or ()) // 50)
+        machine.burn(len(inner or ()) // ENTRIES_PER_FUEL)
     return flat
 
 

@@ -5,10 +5,12 @@ region that says how often it would run. What it changes outside that region is 
 """
 
 from collections.abc import Callable
+from math import inf
 
 from wflint.expressions.access import ANY, field_of, fields_of, number_from
 from wflint.expressions.convert import TooMuchWork, to_text
 from wflint.expressions.environment import Environment
+from wflint.expressions.syntax import Tree
 from wflint.expressions.values import (
     ABSTRACT,
     REST,
@@ -29,7 +31,8 @@ from wflint.quantity import ONE, Quantity, derive
 PERHAPS = Quantity(0, 1, 1)  # what follows a guard: it usually runs
 _OF_AN_EVENT = Quantity(0, 1, 10)  # the messages or files of one chat event
 _NESTED_LENGTHS = (None, Quantity(0, 3, 10), Quantity(0, 1, 3))
-_FUEL_PER_EVALUATION = 20_000
+_FUEL_PER_EVALUATION = 20_000  # a loop's pass or a call burns one
+ENTRIES_PER_FUEL = 50  # and so does copying or scanning this many entries of a list
 
 Function = Callable[..., Value]
 
@@ -65,8 +68,11 @@ class Variables:
 
 
 class Machine:
-    def __init__(self, environment: Environment, is_code: bool = False) -> None:
+    def __init__(
+        self, environment: Environment, run_body: Callable[["Machine", Variables, Tree], Value], is_code: bool
+    ) -> None:
         self.environment = environment
+        self.run_body = run_body  # statements hold expressions, whose functions hold statements again
         self.is_code = is_code  # a Code node may change the data that it is handed
         self.regions: list[Quantity] = []
         self.doubts = 0  # how often run-time data has had a say
@@ -101,7 +107,7 @@ class Machine:
         return self.environment.assume("items", _NESTED_LENGTHS[min(depth, 2)])
 
     def share(self) -> Quantity:
-        return self.environment.assume("branch-share")._replace(low=0, high=1)
+        return self.environment.assume("branch-share").as_share()
 
     def enter(self, times: Quantity, subject: Value = None) -> None:
         """Open a region. `subject` stands for each of the repeated values, so changes to it are certain."""
@@ -110,6 +116,18 @@ class Machine:
         if type(subject) is dict:
             self.fresh(subject)
             self.fresh(subject.get("json"))
+
+    def attempt(
+        self, action: Callable[[], Value], times: Quantity = PERHAPS, failure: Value = UNDEFINED
+    ) -> Value:
+        """Follow code that may not run, so that it is not certain to throw either."""
+        self.enter(times)
+        try:
+            return action()
+        except Thrown:
+            return failure
+        finally:
+            self.regions.pop()
 
     def region(self, times: Quantity, subject: Value = None) -> "Machine":
         """For a `with` statement."""
@@ -196,9 +214,9 @@ class Machine:
 
     def elements(self, value: Value) -> list[Value]:
         """A value as a list; an unknown one gets an assumed length."""
+        if type(value) is list:
+            return value
         kind = type(value)
-        if kind is list:
-            return value  # type: ignore[no-any-return]
         if kind is Choice:
             return longest([self.elements(option) for option in value.options])
         if kind is Clipped:
@@ -212,7 +230,7 @@ class Machine:
             sized_by = value.sized_by if value.sized_by in ("field-tokens", "chat-tokens") else "row-tokens"
             return [Repeat(count, entry._replace(sized_by=sized_by, path=()))]
         if kind is str:
-            self.burn(len(value) // 50)
+            self.burn(len(value) // ENTRIES_PER_FUEL)
             return list(value)
         return value.values() if isinstance(value, Object) else []
 
@@ -274,4 +292,4 @@ def first_of(values: list[Value], most: float) -> list[Value]:
 def _numeric_rank(pair: Value) -> float:
     """JavaScript lists the keys that are whole numbers first, in order."""
     name = pair[0] if type(pair) is list else None
-    return int(name) if type(name) is str and name.isascii() and name.isdigit() and len(name) < 10 else 1e10
+    return int(name) if type(name) is str and name.isascii() and name.isdigit() and len(name) < 10 else inf

@@ -5,7 +5,7 @@ from math import ceil, floor, isfinite, nextafter
 from wflint.expressions.access import boolean_from, member, number_from
 from wflint.expressions.convert import is_nullish, is_number, stringify, tidy, to_text
 from wflint.expressions.lists import LIST_METHODS
-from wflint.expressions.machine import Machine, Object
+from wflint.expressions.machine import ENTRIES_PER_FUEL, Machine, Object
 from wflint.expressions.operators import binary
 from wflint.expressions.patterns import Pattern, groups
 from wflint.expressions.strings import string_method, whole
@@ -50,7 +50,7 @@ def call_method(machine: Machine, receiver: Value, name: Value, arguments: list[
         kind is list or (kind in (Unknown, Choice, Clipped) and name not in _AMBIGUOUS)
     ):
         values = machine.elements(receiver)
-        machine.burn(0 if name in _CHANGING else len(values) // 50)
+        machine.burn(0 if name in _CHANGING else len(values) // ENTRIES_PER_FUEL)
         return machine.fresh_unless(receiver, LIST_METHODS[name](machine, values, arguments))
     if kind is dict:
         return _record_method(machine, receiver, name, arguments)

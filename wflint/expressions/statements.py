@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 from math import ceil, isfinite
 
 from wflint.assumptions import CHARACTERS_PER_TOKEN
-from wflint.expressions import interpreter
 from wflint.expressions.convert import TooMuchWork, is_number, truth
+from wflint.expressions.interpreter import bind, evaluate
 from wflint.expressions.machine import PERHAPS, Machine, Thrown, Variables
 from wflint.expressions.operators import equals
 from wflint.expressions.syntax import LONG_LIST, NOTHING, Tree
@@ -47,24 +48,11 @@ def run_body(machine: Machine, scope: Variables, body: Tree) -> Value:
     return either(reversed(returned))  # early returns are guards, so the last is the likeliest
 
 
-def attempt(
-    machine: Machine, action: Callable[[], Value], times: Quantity = PERHAPS, failure: Value = UNDEFINED
-) -> Value:
-    """Follow code that may not run, so that it is not certain to throw either."""
-    machine.enter(times)
-    try:
-        return action()
-    except Thrown:
-        return failure
-    finally:
-        machine.regions.pop()
-
-
 def _run(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
     runner = _RUNNERS.get(tree[0])
     if runner:
         return runner(machine, scope, tree)
-    interpreter.evaluate(machine, scope, tree[1] if tree[0] == "evaluate" else tree)
+    evaluate(machine, scope, tree[1] if tree[0] == "evaluate" else tree)
     return None
 
 
@@ -105,14 +93,14 @@ def _sequence(machine: Machine, scope: Variables, statements: list[Tree]) -> Jum
 def _declare(machine: Machine, scope: Variables, tree: Tree) -> None:
     _, names, is_var = tree
     for target, initial in names:
-        value = interpreter.evaluate(machine, scope, initial)
-        interpreter.bind(machine, scope, target, value, scope)
+        value = evaluate(machine, scope, initial)
+        bind(machine, scope, target, value, scope)
         if is_var and target[0] == "name":  # it outlives its block
             machine.globals[target[1]] = value
 
 
 def _return(machine: Machine, scope: Variables, tree: Tree) -> Jump:
-    value = interpreter.evaluate(machine, scope, tree[1])
+    value = evaluate(machine, scope, tree[1])
     machine.returned.append(value)
     return Jump.RETURN
 
@@ -142,7 +130,7 @@ def _throw(machine: Machine, scope: Variables, tree: Tree) -> None:
 
 
 def _if(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
-    verdict = truth(interpreter.evaluate(machine, scope, tree[1]))
+    verdict = truth(evaluate(machine, scope, tree[1]))
     arms = [tree[2], tree[3] if len(tree) > 3 else NOTHING]
     return _fork(machine, scope, arms) if verdict is None else _run(machine, scope, arms[not verdict])
 
@@ -153,7 +141,7 @@ def _fork(machine: Machine, scope: Variables, arms: list[Tree]) -> Jump | None:
     start, jumps = len(machine.pushes), []
     for index, arm in enumerate(arms):
         middle = len(machine.pushes)
-        jump = attempt(machine, lambda arm=arm: _run(machine, scope, arm), other if index else share, _THROWS)  # type: ignore[misc]
+        jump = machine.attempt(partial(_run, machine, scope, arm), other if index else share, _THROWS)
         machine.exclude(start, middle)
         if jump is not _THROWS:
             jumps.append(jump)
@@ -163,10 +151,10 @@ def _fork(machine: Machine, scope: Variables, arms: list[Tree]) -> Jump | None:
 
 
 def _switch(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
-    subject, cases = interpreter.evaluate(machine, scope, tree[1]), tree[2]
+    subject, cases = evaluate(machine, scope, tree[1]), tree[2]
     starts, verdict = [], None
     for index, (test, _) in enumerate(cases):
-        verdict = False if test is None else equals(subject, interpreter.evaluate(machine, scope, test))
+        verdict = False if test is None else equals(subject, evaluate(machine, scope, test))
         if verdict is not False:
             starts.append(index)
         if verdict:
@@ -191,13 +179,13 @@ def _try(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
         if catch is None:
             raise
     inner = _inner(machine, scope)
-    interpreter.bind(machine, inner, catch[0], machine.unknown(), inner)
+    bind(machine, inner, catch[0], machine.unknown(), inner)
     return _run(machine, inner, catch[1])
 
 
 def _each(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
     _, word, target, subject, body = tree
-    value = interpreter.evaluate(machine, scope, subject)
+    value = evaluate(machine, scope, subject)
     values = machine.column(value, 0) if word == "in" else machine.elements(value)
     regions, depth, outcome = machine.regions, len(machine.regions), None
     visited, at_first = 0, len(values)
@@ -210,7 +198,7 @@ def _each(machine: Machine, scope: Variables, tree: Tree) -> Jump | None:
             if several:
                 machine.enter(entry.times, entry.value)
             inner = _inner(machine, scope)
-            interpreter.bind(machine, inner, target, entry.value if several else entry, inner)
+            bind(machine, inner, target, entry.value if several else entry, inner)
             jump = _pass(machine, inner, body)
             if several:
                 regions.pop()
@@ -238,7 +226,7 @@ def _loop(machine: Machine, outer: Variables, tree: Tree) -> Jump | None:
     passes = _passes(machine, scope, test, step, LONG_LIST)
     done, doubts = 0, machine.doubts
     while passes is None:
-        verdict = test[0] == "block" or test is NOTHING or truth(interpreter.evaluate(machine, scope, test))
+        verdict = test[0] == "block" or test is NOTHING or truth(evaluate(machine, scope, test))
         if verdict is False:
             return None
         jump = _pass(machine, scope, body) if verdict else Jump.MAY_BREAK
@@ -257,7 +245,7 @@ def _loop(machine: Machine, outer: Variables, tree: Tree) -> Jump | None:
             passes = _passes(machine, scope, test, step, _SHORT_LOOP)
     for name in scope.values:
         scope.values[name] = Unknown(machine.environment.node_name, "field-tokens", shape="number")
-    jump = attempt(machine, lambda: _pass(machine, scope, body), passes, None)
+    jump = machine.attempt(lambda: _pass(machine, scope, body), passes, None)
     return Jump.MAY_RETURN if jump in (Jump.RETURN, Jump.MAY_RETURN) else None
 
 
@@ -284,7 +272,7 @@ def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree, most: in
         )
     if not _is_counted(scope, test, step):
         return None
-    first, end, stride = (interpreter.evaluate(machine, scope, part) for part in (test[2], test[3], step[3]))
+    first, end, stride = (evaluate(machine, scope, part) for part in (test[2], test[3], step[3]))
     if not is_number(stride) or stride <= 0:
         return None if is_number(end) and is_number(stride) else machine.assumed_length()
     if is_number(end):
@@ -292,7 +280,7 @@ def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree, most: in
         return exactly(ceil(passes)) if isfinite(passes) and passes > most else None
     size = end.about if type(end) is Unknown else None
     if size is None and stride >= _SHORTEST_CHUNK and test[3][0] == "member":  # it walks through a text
-        text = interpreter.evaluate(machine, scope, test[3][1])
+        text = evaluate(machine, scope, test[3][1])
         size = machine.environment.size(text).scaled(CHARACTERS_PER_TOKEN[1])
     return (size or machine.assumed_length()).shifted(-first).in_batches(stride)
 

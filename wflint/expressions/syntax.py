@@ -109,8 +109,10 @@ def _operator(node: "Node") -> str:
 
 
 def _first(node: "Node") -> Tree:
-    parts = _parts(node)
-    return _tree(parts[0]) if parts else NOTHING
+    for child in node.named_children:
+        if not child.is_extra:
+            return _tree(child)
+    return NOTHING
 
 
 def _all(node: "Node | None") -> list[Tree]:
@@ -201,7 +203,10 @@ def _call(node: "Node") -> Tree:
     arguments = node.child_by_field_name("arguments")
     if arguments and arguments.type == "template_string":  # a tag, such as String.raw
         return _template(arguments)
-    return "call", _field(node, "function"), _all(arguments)
+    callee = _field(node, "function")
+    if callee[:2] == ("member", ("name", "console")):  # what it prints is not worth reading
+        return "constant", UNDEFINED
+    return "call", callee, _all(arguments)
 
 
 def _function(node: "Node") -> Tree:

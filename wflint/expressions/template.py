@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from wflint.expressions import interpreter, statements
 from wflint.expressions.convert import TooMuchWork, to_text
 from wflint.expressions.environment import Environment
+from wflint.expressions.interpreter import evaluate
 from wflint.expressions.machine import Machine, Thrown, Variables
+from wflint.expressions.statements import run_body
 from wflint.expressions.syntax import parse_expression, parse_program
 from wflint.expressions.values import UNDEFINED, Unknown, Value, concat
 
@@ -30,6 +31,10 @@ def split_template(template: str) -> tuple[str, ...]:
             start = position
     parts.append(template[start:])
     return tuple(parts if len(parts) % 2 else [*parts, ""])
+
+
+def machine_for(environment: Environment, is_code: bool = False) -> Machine:
+    return Machine(environment, run_body, is_code)
 
 
 def is_expression(written: Value) -> bool:
@@ -61,12 +66,12 @@ def render(template: str, environment: Environment, as_text: Callable[[Value], V
 
 
 def _evaluate(source: str, environment: Environment, finish: Callable[[Value], Value]) -> Value:
-    machine = Machine(environment)
+    machine = machine_for(environment)
     try:
         if not source.strip():
             return finish(UNDEFINED)
         if tree := parse_expression(source):
-            return finish(interpreter.evaluate(machine, Variables({}, None, 0), tree))
+            return finish(evaluate(machine, Variables({}, None, 0), tree))
     except Thrown:  # n8n swallows errors of JavaScript
         return finish(UNDEFINED)
     except (TooMuchWork, RecursionError):
@@ -78,10 +83,10 @@ def _evaluate(source: str, environment: Environment, finish: Callable[[Value], V
 
 def evaluate_code(source: str, environment: Environment, **variables: Value) -> Value | None:
     """What a Code node returns: THROWS when it is certain to, and None when it cannot be followed."""
-    machine = Machine(environment, is_code=True)
+    machine = machine_for(environment, is_code=True)
     try:
         if tree := parse_program(source):
-            result = statements.run_body(machine, Variables(variables, None, 0), tree)
+            result = run_body(machine, Variables(variables, None, 0), tree)
             return UNDEFINED if result is None else result
     except Thrown:
         return THROWS

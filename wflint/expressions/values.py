@@ -6,6 +6,7 @@ any other value. A list of unknown length holds a `Repeat`; a dict with further,
 """
 
 from collections.abc import Iterable, Iterator
+from math import inf
 from typing import Any, Literal, NamedTuple
 
 from wflint.quantity import ONE, Quantity, exactly, total
@@ -86,28 +87,35 @@ def either(options: Iterable[Value]) -> Value:
     distinct: list[Value] = []
     for option in options:
         for value in option.options if type(option) is Choice else (option,):
-            if not any(_same(value, seen) for seen in distinct):
+            if not _is_among(value, distinct):
                 distinct.append(value)
+    if len(distinct) == 1:
+        return distinct[0]
     # `text.length > 400 ? text.slice(0, 400) : text` is never longer than the cut.
-    for value in distinct[:2]:
+    for value in distinct if len(distinct) == 2 else ():
         start = value.parts[0] if type(value) is Text else value
-        if type(start) is Clipped and len(distinct) == 2 and any(_same(start.text, it) for it in distinct):
+        if type(start) is Clipped and _is_among(start.text, distinct):
             return value
     if len(distinct) > _MOST_OPTIONS:  # the longest texts matter most
-        distinct.sort(key=lambda value: -len(value) if type(value) is str else -1e9)
+        distinct.sort(key=lambda value: -len(value) if type(value) is str else -inf)
         del distinct[_MOST_OPTIONS:]
-    return distinct[0] if len(distinct) == 1 else Choice(tuple(distinct))
+    return Choice(tuple(distinct))
 
 
-def _same(left: Value, right: Value) -> bool:
-    if left is right:
-        return True
-    kind = type(left)
-    if kind is not type(right):
-        return False
-    if kind is Unknown:
-        return bool(left[:4] == right[:4] and left.size is right.size and left.counted == right.counted)
-    return kind in (str, int, float) and left == right
+def _is_among(value: Value, others: list[Value]) -> bool:
+    """Lists, objects and texts with holes go by identity: comparing them in depth could take very long."""
+    kind = type(value)
+    for other in others:
+        if other is value:
+            return True
+        if type(other) is not kind:
+            continue
+        if kind is Unknown:
+            if value[:4] == other[:4] and value.size is other.size and value.counted == other.counted:
+                return True
+        elif kind in (str, int, float) and value == other:
+            return True
+    return False
 
 
 def concat(parts: Iterable[Value]) -> Value:
@@ -139,6 +147,8 @@ def is_fixed(values: list[Value]) -> bool:
 
 
 def length(values: list[Value]) -> Quantity:
+    if len(values) == 1:
+        return values[0].times if type(values[0]) is Repeat else ONE
     repeats = [value.times for value in values if type(value) is Repeat]
     single = len(values) - len(repeats)
     return total([*repeats, exactly(single)] if single else repeats)

@@ -78,8 +78,7 @@ def _is_failure(scope: Scope, output: int) -> bool:
 
 
 def _share(scope: Scope, output: int, usual: float) -> Quantity:
-    share = scope.assume(share_key(output), Quantity(0, usual, 1))
-    return Quantity(0, share.expected, 1, share.trace)
+    return scope.assume(share_key(output), Quantity(0, usual, 1)).as_share()
 
 
 def distribute(

@@ -57,7 +57,7 @@ def _with_errors(scope: Scope, effect: Effect, outputs: Outputs) -> Outputs:
     port = 1 if type(effect) is Whole and effect.own_errors else len(outputs)
     if len(outputs) > port or all(edge.output != port for edge in scope.walk.workflow.outgoing.get(name, ())):
         return outputs
-    failing = scope.assume("failure-share")._replace(low=0, high=1)
+    failing = scope.assume("failure-share").as_share()
     ways = {0: derive(0, 1 - failing.expected, 1, failing).named("share", name), 1: failing}
     done, failed = distribute(batch, [ways] * len(batch.items), 2)
     assert done and failed

@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wflint.expressions.access import member
-from wflint.expressions.machine import Machine
-from wflint.expressions.template import evaluate_parameter
+from wflint.expressions.template import evaluate_parameter, machine_for
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, entries, repeated
 from wflint.flow.batches import Batch, Outputs
 from wflint.flow.guards import nested
@@ -93,7 +92,7 @@ class Scope:
         return evaluate_parameter(written, self)
 
     def elements(self, value: Value) -> list[Value]:
-        return Machine(self).elements(value)
+        return machine_for(self).elements(value)
 
     def assume(self, key: str, default: Quantity | None = None) -> Quantity:
         return self.walk.settings.assume(key, self.node_name, default)

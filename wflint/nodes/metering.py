@@ -26,7 +26,8 @@ _ASKS_FOR_ARTICLE = (
     r"(?:write|draft|generate|create)(?: (?!(?:for|from|of|on|about|this|following)\b)[\w,*-]+){0,7}"
     r" (?:article|blog post|essay|newsletter)\b(?! (?:title|headline|idea|topic|outline|summar))"
 )
-_ASKS_FOR_AS_MUCH = r"(?:^|[.\n] ?)(?:please )?(?:translate|rewrite|proofread)\b"
+_REWORDINGS = ("translate", "rewrite", "proofread")
+_ASKS_FOR_AS_MUCH = rf"(?:^|[.\n] ?)(?:please )?(?:{'|'.join(_REWORDINGS)})\b"
 _EFFORTS = {"none": 0, "minimal": 0.1, "low": 0.4, "high": 3, "xhigh": 6, "max": 6}  # against medium
 
 
@@ -155,11 +156,12 @@ def _length_asked_for(request: Request, prompt: Prompt) -> Quantity | None:
     if _mentions(text, _ASKS_FOR_ARTICLE, "article", "blog post", "essay", "newsletter"):
         return _ARTICLE
     given = prompt.messages - prompt.fixed
-    if given > ASSUMPTIONS["answer-tokens"].expected and re.search(_ASKS_FOR_AS_MUCH, text):
+    if given > ASSUMPTIONS["answer-tokens"].expected and _mentions(text, _ASKS_FOR_AS_MUCH, *_REWORDINGS):
         return Quantity(1, round(given), 5 * round(given))
     labels = ("one word", "single word", "yes or no", "true or false")
     return _LABEL if "json" not in text and _mentions(text, _ASKS_FOR_LABEL, *labels) else None
 
 
 def _mentions(text: str, pattern: str, *phrases: str) -> bool:
+    """The pattern needs one of the phrases, which are far quicker to look for."""
     return any(phrase in text for phrase in phrases) and re.search(pattern, text) is not None

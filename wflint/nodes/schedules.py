@@ -9,6 +9,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 Fields = Mapping[str, object]
@@ -191,7 +192,7 @@ def _cron_fields(expression: str) -> list[str]:
     return fields if len(fields) == 6 else ["0", *fields]
 
 
-def _cron_values(field: str, low: int, high: int) -> set[int]:
+def _cron_values(field: str, low: int, high: int) -> frozenset[int]:
     values: set[int] = set()
     for term in field.replace("*", f"{low}-{high}").split(","):
         parts = re.fullmatch(r"([0-9]+)(?:-([0-9]+))?(?:/([0-9]+))?", term)
@@ -201,19 +202,21 @@ def _cron_values(field: str, low: int, high: int) -> set[int]:
         if not low <= first <= last <= high:
             raise ValueError(f"{term} is out of range")
         values.update(range(first, last + 1, int(parts[3] or 1)))
-    return values
+    return frozenset(values)
 
 
+@lru_cache(maxsize=256)  # most workflows are on one of a few schedules
 def _cron_ticks(expression: str) -> Ticks:
     seconds, minutes, hours, dates, months, weekdays = (
         _cron_values(field, *limits)
         for field, limits in zip(_cron_fields(expression), CRON_RANGES, strict=True)
     )
     times = _copies(_copies(_copies(1, 1, seconds), 60, minutes), 3_600, hours)
-    return Ticks(_matching_days(dates, months, {day % 7 for day in weekdays}), times)
+    return Ticks(_matching_days(dates, months, frozenset(day % 7 for day in weekdays)), times)
 
 
-def _matching_days(dates: set[int], months: set[int], weekdays: set[int]) -> int:
+@lru_cache(maxsize=64)
+def _matching_days(dates: frozenset[int], months: frozenset[int], weekdays: frozenset[int]) -> int:
     in_month = _copies(1, 1, dates) >> 1
     by_month = by_date = cycle = 0
     for index, length in enumerate(LEAP_CYCLE):

@@ -73,15 +73,15 @@ def _function_tokens(tool: Mapping[str, Any], encoding: str) -> int:
         schema = schemas.pop()
         if isinstance(schema, list):
             schemas += schema
-        if not isinstance(schema, Mapping):
+        if not isinstance(schema, dict):
             continue
-        schemas += [schema.get(key) for key in ("items", "anyOf", "oneOf", "allOf")]
+        schemas += [schema[key] for key in ("items", "anyOf", "oneOf", "allOf") if key in schema]
         if isinstance(values := schema.get("enum"), list):
             tokens += _PER_ENUM + sum(_PER_ENUM_VALUE + count(str(value), encoding) for value in values)
-        if isinstance(properties := schema.get("properties"), Mapping) and properties:
+        if isinstance(properties := schema.get("properties"), dict) and properties:
             tokens += _PER_PROPERTIES
             for name, field in properties.items():
-                field = field if isinstance(field, Mapping) else {}
+                field = field if isinstance(field, dict) else {}
                 line = f"{name}:{field.get('type', '')}:{_description(field)}"
                 tokens += _PER_PROPERTY + count(line, encoding)
                 schemas.append(field)

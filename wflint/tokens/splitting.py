@@ -1,7 +1,6 @@
 """Cutting text into the pieces within which tiktoken merges bytes, exactly as its patterns do."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from unicodedata import category
 
@@ -39,11 +38,11 @@ def can_split(text: str) -> bool:
     )
 
 
-def pieces(text: str, encoding: str) -> Iterator[str]:
-    likeness = text
-    if not text.isascii():
-        likeness = text.translate({ord(char): _stand_in(char) for char in set(text)})
-    return (text[match.start() : match.end()] for match in _pattern(encoding).finditer(likeness))
+def pieces(text: str, encoding: str) -> list[str]:
+    if text.isascii():  # it is its own likeness
+        return _pattern(encoding).findall(text)
+    likeness = text.translate({ord(char): _stand_in(char) for char in set(text)})
+    return [text[match.start() : match.end()] for match in _pattern(encoding).finditer(likeness)]
 
 
 def _stand_in(char: str) -> str:

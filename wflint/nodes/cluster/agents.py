@@ -32,7 +32,7 @@ def run_agent(context: Context, node: Node) -> Value:
     asked, most_turns = _question(context, node, kind), _most_turns(context, node)
     if kind != "toolsAgent" and (text_agent := loaded("cluster.text_agents.TEXT_AGENTS").get(kind)):
         call = text_agent(
-            context, node, extended(asked, parser.instructions) if parser else asked, most_turns
+            context, node, extended(asked, parser.instructions()) if parser else asked, most_turns
         )
     else:
         call = _tools_agent(context, node, asked, parser, most_turns)

@@ -25,7 +25,7 @@ def run_chain(context: Context, node: Node) -> Value:
     parser = parser_of(context, node, always=node.version in (1, 1.1, 1.3))
     fields = {}
     if parser:
-        asked = extended(asked, parser.instructions)
+        asked = extended(asked, parser.instructions())
         fields = {"answer": parser.answer, "structured": True, "fault": parser.declared.fault}
     images = total(context.assume("image-tokens", node) for row in node.rows(*_MESSAGES) if _is_image(row))
     ways = routes(context, node, messages=(*_messages(context, node), asked), hidden_input=images, **fields)

@@ -1,5 +1,6 @@
 """Output parsers: the instructions they add to a prompt, and the second call that mends a bad answer."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from wflint.expressions.values import Repeat, Unknown, Value, known_text
@@ -30,7 +31,7 @@ _WRAPPER = "__structured__output"
 class Parser(NamedTuple):
     declared: Declared
     sent: Schema  # the declared schema within n8n's wrapper
-    instructions: Passage
+    instructions: Callable[[], Passage]  # counted on demand: an agent with tool calls never sends them
     fixer: Node | None = None  # the parser that has a model to mend answers with
     items: Quantity | None = None  # of a plain list
 
@@ -77,7 +78,7 @@ def run_fixer(context: Context, node: Node) -> Value:
 
 def _fix(context: Context, fixer: Node, parser: Parser, answer: Value) -> Call:
     slots = {
-        "instructions": parser.instructions,
+        "instructions": parser.instructions(),
         "completion": Passage(answer),
         "error": Passage(added=_PARSE_ERROR),
     }
@@ -103,7 +104,7 @@ def _read(context: Context, node: Node) -> Parser:
         parser = _read(context, inner)
     else:
         unread = Unknown(node.name, "item-tokens")
-        parser = Parser(Declared({}, unread), schemas.record({}), Passage(unread))
+        parser = Parser(Declared({}, unread), schemas.record({}), lambda: Passage(unread))
     return parser._replace(fixer=node) if node.kind == "lc.outputParserAutofixing" else parser
 
 
@@ -121,8 +122,11 @@ def _structured(context: Context, node: Node) -> Parser:
         several = {"type": "array", "items": {"$ref": f"#/properties/{_WRAPPER}/properties/{single}"}}
         either = schemas.record({single: declared.schema, f"{_WRAPPER}__array": several})
         sent = schemas.record({_WRAPPER: either}, [_WRAPPER])
-    content, added = format_rules(sent, declared.unread)
-    instructions = Passage(content, added + _WRAPPER_NOTE * (node.version < 1.1))
+
+    def instructions() -> Passage:
+        content, added = format_rules(sent, declared.unread)
+        return Passage(content, added + _WRAPPER_NOTE * (node.version < 1.1))
+
     return Parser(declared, sent, instructions, node if node.get("autoFix") is True else None)
 
 
@@ -135,6 +139,6 @@ def _item_list(context: Context, node: Node) -> Parser:
     return Parser(
         Declared({}),
         schemas.record({"text": {"type": "string"}}, ["text"]),
-        Passage(added=_LIST_RULES + example),
+        lambda: Passage(added=_LIST_RULES + example),
         items=exactly(int(wanted), "items", node.name) if fixed else context.assume("items", node),
     )

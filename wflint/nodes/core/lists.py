@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from wflint.expressions.access import fields_of, get_path, split_path, with_path
 from wflint.expressions.convert import is_known, is_nullish, is_number, to_number, to_text
 from wflint.expressions.lists import shuffled, unique
-from wflint.expressions.machine import PERHAPS, Machine, first_of
+from wflint.expressions.machine import PERHAPS, first_of
+from wflint.expressions.template import machine_for
 from wflint.expressions.values import (
     ABSTRACT,
     REST,
@@ -36,7 +37,7 @@ def _on_list(change: Callable[[Scope, Items], Items]) -> Callable[[Node], Effect
 def _parts(scope: Scope, value: Value) -> list[Value]:
     if type(likeliest(value) if type(value) is Choice else value) is dict:
         known = likeliest(value)
-        return scope.elements(known[REST]) if list(known) == [REST] else Machine(scope).column(known, 1)
+        return scope.elements(known[REST]) if list(known) == [REST] else machine_for(scope).column(known, 1)
     if type(value) is Unknown and value.path and value.path[-1].lower() in SHORT_FIELDS:
         return [value]
     if type(value) is list or isinstance(value, ABSTRACT):
@@ -134,7 +135,8 @@ def _sort(scope: Scope, items: Items) -> Items:
         keys = {item: get_path(item.json, str(scope.evaluate(row.get("fieldName")))) for item in items}
         if not is_known(list(keys.values())):
             break
-        ordered.sort(key=lambda item, keys=keys: _rank(keys[item]), reverse=row.get("order") == "descending")  # type: ignore[misc]
+        ranks = {item: _rank(key) for item, key in keys.items()}
+        ordered.sort(key=ranks.__getitem__, reverse=row.get("order") == "descending")
     else:
         if rows:
             return ordered

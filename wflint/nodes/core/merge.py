@@ -222,7 +222,7 @@ def _marked(node: Node, item: Item, number: int) -> Item:
 def _perhaps_matched(scope: Scope, lists: Sequence[Items], join: str, leftovers: list[int]) -> Items:
     """With run-time keys, a field is taken to name one row of at least one input."""
     if join == "keepNonMatches":
-        share = scope.assume("branch-share")._replace(low=0, high=1)
+        share = scope.assume("branch-share").as_share()
         return [repeated(share, item) for side in leftovers for item in lists[side]]
     first, second = sizes = length(lists[0]), length(lists[1])
     most = max(first.high, second.high)
@@ -248,7 +248,7 @@ def _compare(scope: Scope, lists: Sequence[Items]) -> Sequence[Items]:
         return [first, [], [], second]
     pairs = _matching(scope, lists, scope.node.choice("options", "multipleMatches") == "all")
     if pairs is None:
-        share = scope.assume("branch-share", Quantity(0, 1 / 3, 1))._replace(low=0, high=1)
+        share = scope.assume("branch-share", Quantity(0, 1 / 3, 1)).as_share()
         some = [repeated(share, item) for item in first]
         return [some, some, some, [repeated(share, item) for item in second]]
     skipped = field_names(scope.get("options", "skipFields"))

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from wflint.workflow.model import Node
 
 TABLE = Path(__file__).with_name("operations.jsonl")
+_LIST_OPERATIONS = frozenset(
+    "getall getmany list search select find query executequery getrows getitems".split()
+)
 
 
 class Definition(NamedTuple):
@@ -50,14 +53,15 @@ def resource_of(node: Node) -> str:
 
 def operation_of(node: Node) -> str:
     definition = definition_of(node.kind, node.version)
-    usual = definition.operations.get(resource_of(node), "") if definition else ""
+    usual = definition.operations.get(resource_of(node), "") if definition and definition.operations else ""
     return node.choice("operation", default=usual)
 
 
 def paging_of(node: Node) -> Paging | None:
     """The defaults of an operation that gives a list; None for any other."""
     definition = definition_of(node.kind, node.version)
-    if definition and (found := definition.lists.get(f"{resource_of(node)}/{operation_of(node)}")):
+    lists = definition and definition.lists
+    if lists and (found := lists.get(f"{resource_of(node)}/{operation_of(node)}")):
         return Paging(*found)
     is_list = node.get("returnAll") is True or (not definition and _sounds_like_a_list(node))
     return Paging(False, None) if is_list else None
@@ -66,5 +70,4 @@ def paging_of(node: Node) -> Paging | None:
 def _sounds_like_a_list(node: Node) -> bool:
     """Of a community node, only the parameters tell."""
     operation = node.choice("operation").lower()
-    names = "getall getmany list search select find query executequery getrows getitems"
-    return operation in names.split() or "dataset" in operation
+    return operation in _LIST_OPERATIONS or "dataset" in operation
