@@ -28,7 +28,10 @@ class _Scan:
     def __init__(self, text: str, paths: set[JsonPath]) -> None:
         self.text = text
         self.missing = set(paths)
-        self.parents = {path[:length] for path in paths for length in range(len(path))}
+        self.below: dict[JsonPath, list[JsonPath]] = {}  # by each of their parents
+        for path in paths:
+            for length in range(len(path)):
+                self.below.setdefault(path[:length], []).append(path)
         self.found: dict[JsonPath, Extent] = {}
 
     def after_gap(self, offset: int) -> int:
@@ -37,13 +40,15 @@ class _Scan:
 
     def value(self, path: JsonPath, key: int, start: int) -> int:
         """Read the value at `start`, and give its end."""
-        if path in self.parents and self.text[start] in "{[":
+        if path in self.below and self.text[start] in "{[":
             end = self.members(path, start)
         else:
             end = _decode(self.text, start)[1]
-        if path in self.missing or path in self.parents:
+        if path in self.missing or path in self.below:
             self.found[path] = Extent(key, start, end)
             self.missing.discard(path)
+            if path and isinstance(path[-1], int):  # a key may come again, but an index cannot
+                self.missing.difference_update(self.below.get(path, ()))
             if not self.missing:
                 raise _AllFoundError
         return end
