@@ -1,7 +1,7 @@
 """Shapes of the graph that repeat a call, or that drop its answer."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from math import inf
 
 from wflint.analysis.results import Step
@@ -16,6 +16,7 @@ from wflint.expressions.values import known_text, unknowns
 from wflint.nodes.calls import Place
 from wflint.nodes.core.sources import is_list_source, reads_everything
 from wflint.nodes.exposure import is_gate, is_store, may_count_passes, returns_last_output
+from wflint.quantity import assumptions_in
 from wflint.settings import Amount
 from wflint.wording import usd
 from wflint.workflow.model import Edge, Node, Workflow
@@ -36,11 +37,10 @@ def unbounded_loop(subject: Subject) -> Iterator[Hit]:
         # A cycle that reads a list or a table in each pass is working off a queue.
         if any(may_count_passes(node) or is_list_source(node) or is_store(node) for node in nodes):
             continue
-        endless = [
-            step for step in subject.estimate.steps if step.calls.high == inf and not step.request.fault
-        ]
-        if steps := [step for step in endless if cycle.recursive or subject.main_node(step) in cycle.nodes]:
-            step = dearest(steps)
+        endless = _endless(subject)
+        names = endless if cycle.recursive else cycle.nodes
+        if places := sorted(place for name in names for place in endless.get(name, ())):
+            step = dearest([subject.estimate.steps[place] for place in places])
             if step.node.name in reported:
                 continue
             reported.add(step.node.name)
@@ -54,21 +54,32 @@ def unbounded_loop(subject: Subject) -> Iterator[Hit]:
             )
 
 
+@once
+def _endless(subject: Subject) -> dict[str, list[int]]:
+    """By main-flow node, where the steps that make any number of calls stand in the estimate."""
+    found: dict[str, list[int]] = {}
+    for place, step in enumerate(subject.estimate.steps):
+        if step.calls.high == inf and not step.request.fault:
+            found.setdefault(subject.main_node(step), []).append(place)
+    return found
+
+
 @rule
 def unlimited_fan_out(subject: Subject) -> Iterator[Hit]:
     workflow = subject.workflow
     paid = [step for step in subject.estimate.steps if step.calls.expected > 1 and _is_worth_limiting(step)]
-    fed: dict[str, list[Step]] = {}
-    for step in paid:
-        for assumed in step.calls.assumptions():
-            if (assumed.key, assumed.source, assumed.workflow) == ("items", "default", workflow.name):
-                fed.setdefault(assumed.node or "", []).append(step)
-    for name, steps in fed.items():
+    for name in _guessed_lists(workflow, paid):
         node = workflow.nodes.get(name)
         if not node or not reads_everything(node) or re.search(_HOLDS_SETTINGS, name):
             continue
         unfiltered = downstream(workflow, [name], is_gate)
-        steps = [it for it in steps if subject.main_node(it) in unfiltered and is_followed(subject, it.calls)]
+        steps = [
+            step
+            for step in paid
+            if subject.main_node(step) in unfiltered
+            and name in _guessed_lists(workflow, [step])
+            and is_followed(subject, step.calls)
+        ]
         if steps := steps and _with_long_list(subject, name, steps):
             cost = sum(step.usd.expected for step in steps if step.usd)
             yield Hit(
@@ -77,6 +88,15 @@ def unlimited_fan_out(subject: Subject) -> Iterator[Hit]:
                 "call for each entry" + (f": {usd(cost)} a run for {_LONG_LIST:,} entries" if cost else ""),
                 "filter out the entries that are done, add a limit, or set this node's items in wflint.toml",
             )
+
+
+def _guessed_lists(workflow: Workflow, steps: list[Step]) -> Collection[str]:
+    """The nodes with a list of assumed length that the steps' calls rest on."""
+    return {
+        assumed.node or "": None
+        for assumed in assumptions_in(step.calls.trace for step in steps)
+        if (assumed.key, assumed.source, assumed.workflow) == ("items", "default", workflow.name)
+    }
 
 
 def _is_worth_limiting(step: Step) -> bool:
