@@ -46,8 +46,7 @@ def choose_rules(settings: Settings, select: Collection[str] = (), ignore: Colle
 def check(subject: Subject, rules: Rules) -> list[Finding]:
     """The workflow's findings, still without lines: see `findings.located`."""
     levels = subject.settings.rules
-    notes = directives(subject.workflow.all_nodes)
-    silenced = {name for directive in notes if directive.covers_workflow for name in directive.rules}
+    silenced = {name for note in subject.notes if note.covers_workflow for name in note.rules}
     findings: dict[tuple[str, str], Finding] = {}
     for name, run in rules.checks.items():
         level = levels.get(name)
@@ -62,9 +61,9 @@ def check(subject: Subject, rules: Rules) -> list[Finding]:
     return list(findings.values())
 
 
-def faulty_notes(workflow: Workflow, rules: Rules) -> Iterator[str]:
+def faulty_notes(subject: Subject, rules: Rules) -> Iterator[str]:
     """A note that names no rule, or a misspelt one, would silence nothing without a word."""
-    for directive in directives(workflow.all_nodes):
+    for directive in subject.notes:
         where = f'the {"sticky note" if directive.covers_workflow else "Notes of"} "{directive.node.name}"'
         if not directive.rules:
             yield f'{where}: no rule is named; write "wflint: ignore RULE -- reason"'

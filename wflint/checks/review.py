@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.results import Estimate
-from wflint.checks.engine import Rules, check, label
+from wflint.checks.engine import Rules, check, faulty_notes, label
 from wflint.checks.findings import Finding
 from wflint.checks.subject import Subject
 from wflint.errors import Problem
@@ -53,19 +53,21 @@ def review(
 ) -> Review:
     """With `record`, the review holds the workflow's entry for a new baseline."""
     workflow, settings = estimate.workflow, analyzer.settings
-    result = Review(label(workflow), ())
+    subject = Subject(estimate, analyzer)
+    errors = [Problem(workflow.path, fault) for fault in faulty_notes(subject, rules)]
+    result = Review(label(workflow), (), errors=errors)
     identity = workflow.id or workflow.name
     if baseline and (entry := baseline.find(result.label, identity)):
         from wflint.checks.costs import rise_since
 
-        rise = rise_since(entry.costs, estimate, analyzer)
-        found = check(Subject(estimate, analyzer, rise), rules)
+        subject.rise = rise = rise_since(entry.costs, estimate, analyzer)
+        found = check(subject, rules)
         new = [
             f for f in found if (f.rule, f.cause) not in entry.findings or (rise and f.rule in _ABOUT_COST)
         ]
         result = result._replace(findings=new, accepted=len(found) - len(new), unchanged=not rise)
     else:
-        result = result._replace(findings=check(Subject(estimate, analyzer), rules))
+        result = result._replace(findings=check(subject, rules))
     if record:
         from wflint.checks.baseline import Entry
         from wflint.checks.costs import costs_of

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from wflint.analysis.analyzer import Analyzer, reprice
 from wflint.analysis.results import Estimate, Step, Trigger
+from wflint.checks.suppression import directives
 from wflint.nodes.calls import Call, Place
 from wflint.workflow.model import Location, Node, Workflow
 
@@ -15,13 +16,14 @@ Found = TypeVar("Found")
 class Subject:
     """One workflow and its estimate. A sub-workflow's steps are left to the check of its own file."""
 
-    def __init__(self, estimate: Estimate, analyzer: Analyzer, rise: str | None = None) -> None:
+    def __init__(self, estimate: Estimate, analyzer: Analyzer) -> None:
         self.estimate = estimate
         self.analyzer = analyzer
         self.remembered: dict[object, Any] = {}
-        self.rise = rise  # how it has become dearer since the baseline
+        self.rise: str | None = None  # how it has become dearer since the baseline
         self.workflow = estimate.workflow
         self.settings = estimate.settings
+        self.notes = list(directives(self.workflow.all_nodes))
         self.all_steps = [step for step in estimate.steps if self.owns(step.workflow)]
         self.steps = [step for step in self.all_steps if not step.idle]  # those that run
 

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING
 from wflint.analysis.analyzer import Analyzer
 from wflint.analysis.results import Estimate
 from wflint.checks.budgets import has_budgets
-from wflint.checks.engine import Rules, faulty_notes
+from wflint.checks.engine import Rules
 from wflint.checks.findings import Finding, located, ranked
 from wflint.checks.review import CheckResult, Review, review
 from wflint.edge.batches import Job, R
 from wflint.edge.project import Progress, Project, Source
 from wflint.edge.reading import decode, read_path
 from wflint.edge.scanning import relative
-from wflint.errors import Problem
 from wflint.workflow.model import Location
 from wflint.workflow.positions import lines_and_columns
 
@@ -96,10 +95,7 @@ def _review_file(
     analyzer: Analyzer,
 ) -> Review:
     result = review(estimate, analyzer, rules, baseline, record)
-    errors = [Problem(source.path, fault) for fault in faulty_notes(estimate.workflow, rules)]
-    if result.findings:
-        result = result._replace(findings=located(result.findings, source.content))
-    return result._replace(errors=errors)
+    return result._replace(findings=located(result.findings, source.content)) if result.findings else result
 
 
 def _over_total(

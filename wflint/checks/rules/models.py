@@ -7,7 +7,7 @@ from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
 from wflint.checks.fixes import pin_model
 from wflint.checks.registry import rule
-from wflint.checks.subject import Subject, saving_on
+from wflint.checks.subject import Subject, once, saving_on
 from wflint.nodes.calls import Place
 from wflint.pricing.model import Model, Retirement
 from wflint.pricing.requirements import closed_endpoint
@@ -59,8 +59,9 @@ def default_model(subject: Subject) -> Iterator[Hit]:
             yield Hit(place, message, "choose the model in the node", step, fix=pin_model(subject, step))
 
 
-def _endings(subject: Subject) -> Iterator[_Ending]:
-    analyzer = subject.analyzer
+@once
+def _endings(subject: Subject) -> list[_Ending]:
+    analyzer, found = subject.analyzer, []
     for step in subject.steps:
         name, provider, origin, _ = step.request.model
         # `step.model` is the one that is billed, which for a rerouted model is its successor.
@@ -71,10 +72,11 @@ def _endings(subject: Subject) -> Iterator[_Ending]:
         )
         if closed := closed_endpoint(provider, step.request.api, step.model):
             end = closed.retirement
-            yield _Ending(step, end, (end.on - analyzer.today).days, closed.name, None)
+            found.append(_Ending(step, end, (end.on - analyzer.today).days, closed.name, None))
         elif name and model and model.retirement:
             end = model.retirement._replace(confirmed=model.retirement.confirmed and origin != "custom-host")
-            yield _Ending(step, end, (end.on - analyzer.today).days, name, model)
+            found.append(_Ending(step, end, (end.on - analyzer.today).days, name, model))
+    return found
 
 
 def _hit(subject: Subject, ending: _Ending, fate: str) -> Hit:

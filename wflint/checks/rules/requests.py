@@ -7,7 +7,7 @@ from wflint.analysis.results import Step
 from wflint.checks.findings import Hit
 from wflint.checks.fixes import rename_cap
 from wflint.checks.registry import rule
-from wflint.checks.subject import Subject
+from wflint.checks.subject import Subject, once
 from wflint.expressions.values import ABSTRACT, REST, UNDEFINED, Value
 from wflint.nodes.calls import Place, Request
 from wflint.pricing.names import MAKERS
@@ -20,18 +20,16 @@ _DEEPEST = 3  # no requirement looks further into a body
 
 @rule
 def wrong_cap_field(subject: Subject) -> Iterator[Hit]:
-    for step in subject.steps:
-        for refusal in _refused(step):
-            if refusal.rename_to:
-                is_sure = refusal.confirmed and _writes_body(step.request)
-                fix = rename_cap(subject, step, refusal.parameter, refusal.rename_to) if is_sure else None
-                yield _hit(step, refusal)._replace(fix=fix)
+    for step, refusal in _refusals(subject):
+        if refusal.rename_to:
+            is_sure = refusal.confirmed and _writes_body(step.request)
+            fix = rename_cap(subject, step, refusal.parameter, refusal.rename_to) if is_sure else None
+            yield _hit(step, refusal)._replace(fix=fix)
 
 
 @rule
 def rejected_parameter(subject: Subject) -> Iterator[Hit]:
-    for step in subject.steps:
-        yield from (_hit(step, refusal) for refusal in _refused(step) if not refusal.rename_to)
+    yield from (_hit(step, refusal) for step, refusal in _refusals(subject) if not refusal.rename_to)
 
 
 @rule
@@ -56,6 +54,11 @@ def limits_are_certain(step: Step) -> bool:
     choice = step.request.model
     sent_to_maker = choice.provider in MAKERS and choice.origin != "custom-host"
     return sent_to_maker and step.model is not None and step.model.provider == choice.provider
+
+
+@once
+def _refusals(subject: Subject) -> list[tuple[Step, Refusal]]:
+    return [(step, refusal) for step in subject.steps for refusal in _refused(step)]
 
 
 def _refused(step: Step) -> list[Refusal]:
