@@ -5,6 +5,9 @@ from math import ceil, inf
 from typing import Literal, NamedTuple
 
 Source = Literal["default", "config", "calibration", "pinned"]
+DUST = 1e-9  # a difference that only rounding has made
+FEATHER = 1e-30  # added to weights that may all be zero, which then count alike
+_HEAVIEST = 1e100  # products of a few of these are still finite
 
 
 class Assumed(NamedTuple):
@@ -42,6 +45,11 @@ class Quantity(NamedTuple):
     expected: float
     high: float
     trace: Trace = None
+
+    @property
+    def weight(self) -> float:
+        """`expected`, as a share of a sum: infinity over infinity would be no number."""
+        return min(self.expected, _HEAVIEST)
 
     def times(self, other: "Quantity") -> "Quantity":
         if other is ONE:
@@ -92,7 +100,7 @@ class Quantity(NamedTuple):
 
     def in_batches(self, size: float) -> "Quantity":
         """How many batches of `size` hold this many."""
-        return self if size == 1 else self.each(lambda bound: ceil(bound / size - 1e-9))
+        return self if size == 1 else self.each(lambda bound: ceil(bound / size - DUST))
 
     def each(self, change: Callable[[float], float]) -> "Quantity":
         """With a rising function applied to its finite bounds."""
@@ -131,7 +139,7 @@ class Quantity(NamedTuple):
             elif trace is not None and trace.value != 1:
                 rest = rest / trace.value if trace.value else 1
                 yield trace
-        if abs(rest - 1) > 1e-9:
+        if abs(rest - 1) > DUST:
             yield Derived(rest, "", None)
 
 

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from wflint.flow.facts import Callee, Cycle, Facts
 from wflint.nodes.calls import Call, Prompt, Request
+from wflint.nodes.core.triggers import TriggerKind
 from wflint.pricing.model import Model
 from wflint.quantity import Assumed, Quantity, Trace, assumptions_in
 from wflint.settings import WorkflowSettings
@@ -55,7 +56,7 @@ class Trigger(NamedTuple):
     """The run that one trigger starts."""
 
     node: Node
-    kind: Literal["schedule", "event", "poll", "manual", "sub-workflow"]
+    kind: TriggerKind
     steps: Sequence[Step]  # those that it reaches
     usd_per_run: Quantity | None
     priced_usd_per_run: Quantity

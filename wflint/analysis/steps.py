@@ -6,16 +6,17 @@ from wflint.flow.facts import MISSING_WORKFLOW
 from wflint.flow.session import Session
 from wflint.keys import redacted
 from wflint.nodes.calls import Call, ModelChoice, Prompt
-from wflint.quantity import ZERO, Quantity
+from wflint.quantity import FEATHER, ZERO, Quantity
 
 _ROUTERS = ("auto", "model-router", "router", "free")
+_LARGEST = 1e300  # only `high` may be infinite
 
 
 def tidy(quantity: Quantity) -> Quantity:
     """Without the dust of shares that add up to one, and with its bounds in order."""
     low, expected, high, trace = quantity
     high = _dusted(high)
-    expected = min(_dusted(expected), high, 1e300)
+    expected = min(_dusted(expected), high, _LARGEST)
     return Quantity(min(_dusted(low), expected), expected, high, trace)
 
 
@@ -65,7 +66,7 @@ def _mean_prompt(charges: list[tuple[Quantity, Call]]) -> Prompt:
     if len(charges) == 1:
         return first.prompt
     own = [(count, call) for count, call in charges if not call.request.follow_up] or charges
-    weights = [min(count.expected, 1e100) + 1e-30 for count, _ in own]
+    weights = [count.weight + FEATHER for count, _ in own]
     fields = zip(*(call.prompt for _, call in own), strict=True)
     return Prompt(
         *(round(sum(map(float.__mul__, weights, map(float, it))) / sum(weights), 6) for it in fields)

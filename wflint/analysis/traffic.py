@@ -35,7 +35,7 @@ def _own_traffic(trigger: Trigger, settings: WorkflowSettings) -> Quantity | Non
     node = trigger.node
     scheduled = None
     if trigger.kind == "schedule":
-        from wflint.nodes.schedules import runs_per_day
+        from wflint.nodes.schedules import runs_per_day  # most workflows start without it
 
         scheduled = runs_per_day(node.kind, node.version, dict(node.parameters))
     if settings.on_node("runs-per-day", node.name):
@@ -54,7 +54,7 @@ def _own_traffic(trigger: Trigger, settings: WorkflowSettings) -> Quantity | Non
 def _running(trigger: Trigger, runs: Quantity | None) -> Trigger:
     polls = None
     if trigger.kind == "poll":
-        from wflint.nodes.schedules import polls_per_day
+        from wflint.nodes.schedules import polls_per_day  # most workflows start without it
 
         polls = polls_per_day(dict(trigger.node.parameters))
     if runs is None and polls is None:

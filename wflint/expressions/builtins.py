@@ -34,8 +34,10 @@ from wflint.expressions.values import (
     is_fixed,
     repeated,
 )
-from wflint.expressions.variables import n8n_variable
+from wflint.expressions.variables import n8n_variable, some_time
 from wflint.quantity import ONE, exactly
+
+_WRITTEN_PER_FUEL = 500  # characters of JSON
 
 
 def global_value(machine: Machine, name: str) -> Value:
@@ -182,7 +184,7 @@ def _stringify(
         return machine.unknown(stringify(value))
     value = _only(value, kept) if type(kept) is list else value
     text = stringify(value, min(10, len(gap) if type(gap) is str else max(0, whole(gap))))
-    machine.burn(len(text) // 500 if type(text) is str else 0)
+    machine.burn(len(text) // _WRITTEN_PER_FUEL if type(text) is str else 0)
     return text
 
 
@@ -233,10 +235,6 @@ def boolean(machine: Machine, value: Value = UNDEFINED, *_: Value) -> Value:
 def _random(machine: Machine, *_: Value) -> Value:
     machine.doubts += 1
     return number_from(machine.unknown())
-
-
-def _time(machine: Machine, *_: Value) -> Value:
-    return Unknown(machine.environment.node_name, "field-tokens", shape="time")
 
 
 def _pattern(machine: Machine, source: Value = "", flags: Value = "", *_: Value) -> Value:
@@ -295,7 +293,7 @@ _GLOBALS: dict[str, tuple[Function | None, dict[str, Function]]] = {
     "Set": (_set, {}),
     "Map": (lambda machine, source=UNDEFINED, *_: _Collection(machine, False, source), {}),
     "RegExp": (_pattern, {}),
-    "Date": (_time, dict.fromkeys(("now", "parse", "UTC"), _time)),
+    "Date": (some_time, dict.fromkeys(("now", "parse", "UTC"), some_time)),
     "Promise": (None, {"all": _same, "resolve": _same}),
     "encodeURIComponent": (lambda machine, text="", *_: url_encoded(text), {}),
     "structuredClone": (lambda machine, value=UNDEFINED, *_: copied(value), {}),

@@ -32,6 +32,7 @@ ORDERINGS: dict[str, Callable[[Value, Value], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_MOST_PARTS = 20_000  # of a text with holes
 EQUALITIES = ("===", "!==", "==", "!=")
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
@@ -114,7 +115,7 @@ def add(left: Value, right: Value) -> Value:
         or (runtime and not is_numeric(left) and not is_numeric(right))
     ):
         joined = concat([to_string(left), to_string(right)])
-        if type(joined) is Text and len(joined.parts) > 20_000:
+        if type(joined) is Text and len(joined.parts) > _MOST_PARTS:
             raise TooMuchWork
         return joined
     return arithmetic("+", left, right)

@@ -29,7 +29,7 @@ class Jump(Enum):
 _UNCERTAIN = {Jump.RETURN: Jump.MAY_RETURN, Jump.BREAK: Jump.MAY_BREAK, Jump.CONTINUE: Jump.MAY_CONTINUE}
 _BY_REACH = (Jump.MAY_RETURN, Jump.MAY_BREAK, Jump.MAY_CONTINUE)
 _THROWS = object()
-_SHORT_LOOP = 20
+_SHORT_LOOP = 20  # passes that are followed one by one even over run-time data
 _MOST_SPINS = 2500
 _SHORTEST_CHUNK = 200  # characters; a smaller stride is through a list
 

@@ -26,6 +26,8 @@ from wflint.expressions.values import (
     known_text,
 )
 
+_CHARACTERS_PER_FUEL = 2000
+_MATCHES_PER_FUEL = 10
 _TESTS = ("includes", "startsWith", "endsWith", "isEmpty", "isNotEmpty", "isEmail", "isUrl", "isNumeric")
 _NUMBERS = ("indexOf", "lastIndexOf", "search", "charCodeAt", "localeCompare", "toNumber", "toInt", "toFloat")
 _SHORT = ("charAt", "at", "extractEmail", "extractDomain", "extractUrl", "hash", "toFixed")
@@ -48,7 +50,7 @@ def string_method(machine: Machine, text: Value, name: str, arguments: list[Valu
     if name == "parseJson":
         return parsed(text)
     if type(text) is str and name in _KNOWN and not any(isinstance(it, ABSTRACT) for it in arguments):
-        machine.burn(len(text) // 2000)
+        machine.burn(len(text) // _CHARACTERS_PER_FUEL)
         return _KNOWN[name](text, first, second)
     if name in _TESTS:
         certain = name == "includes" and type(first) is str and first in known_text(text)
@@ -123,7 +125,7 @@ def _replace(machine: Machine, text: Value, target: Value, new: Value, every: bo
     else:
         spans = [it.span() for it in re.finditer(re.escape(source), text)]
         found = [(span, [source]) for span in (spans if every else spans[:1])]
-    machine.burn(len(found) // 10 + len(text) // 2000)
+    machine.burn(len(found) // _MATCHES_PER_FUEL + len(text) // _CHARACTERS_PER_FUEL)
     if type(new) is str and len(new) * len(found) > MOST_CHARACTERS:
         raise TooMuchWork
     parts, position = [], 0

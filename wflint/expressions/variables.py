@@ -8,6 +8,8 @@ from wflint.expressions.lists import extreme, sampled
 from wflint.expressions.machine import Machine, Object, Thrown
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, either, entries, repeated
 
+_ITEMS_PER_FUEL = 20
+
 
 def _handed(machine: Machine, json: Value) -> Value:
     return copied(json) if machine.is_code else json
@@ -18,7 +20,7 @@ def _item(machine: Machine, json: Value, index: Value = 0) -> dict[str, Value]:
 
 
 def _items(machine: Machine, jsons: list[Value]) -> list[Value]:
-    machine.burn(len(jsons) // 20)
+    machine.burn(len(jsons) // _ITEMS_PER_FUEL)
     numbered = enumerate(entries(sampled(jsons)))
     return [repeated(times, _item(machine, json, index)) for index, (times, json) in numbered]
 
@@ -148,7 +150,7 @@ def _from_ai(machine: Machine) -> Value:
     return lambda *_: Unknown(machine.environment.node_name, "tool-call-tokens", shape="any")
 
 
-def _time(machine: Machine) -> Value:
+def some_time(machine: Machine, *_: Value) -> Unknown:
     return Unknown(machine.environment.node_name, "field-tokens", shape="time")
 
 
@@ -170,7 +172,7 @@ _VARIABLES: dict[str, Callable[[Machine], Value]] = {
     "$binary": lambda machine: Unknown(machine.environment.node_name, "base64-tokens", shape="binary"),
     "$getWorkflowStaticData": lambda machine: lambda *_: machine.environment.variable("staticData"),
     **dict.fromkeys(("$fromAI", "$fromAi", "$fromai"), _from_ai),
-    **dict.fromkeys(("$now", "$today", "DateTime"), _time),
+    **dict.fromkeys(("$now", "$today", "DateTime"), some_time),
 }
 
 

@@ -8,10 +8,12 @@ from wflint.expressions.lists import sampled
 from wflint.expressions.values import Repeat, entries, is_fixed, length
 from wflint.flow.guards import Guard, combine
 from wflint.nodes.effects import Item, Items
-from wflint.quantity import ONE, Quantity, derive
+from wflint.quantity import DUST, ONE, Quantity, derive
 from wflint.workflow.model import Edge
 
-_MOST_ALTERNATIVES = 12
+SLACK = 1e-6  # counts that differ by less are the same count, worked out in two ways
+_MOST_SAMPLES = 200
+_MOST_ALTERNATIVES = 12  # samples of batches behind different guards
 
 
 class Batch(NamedTuple):
@@ -22,7 +24,10 @@ class Batch(NamedTuple):
     guard: Guard
 
     def once_a_run(self) -> "Batch":
-        """For work that does not grow with the items."""
+        """For work that does not grow with the items.
+
+        Where a run's items were parted, each part pays for it: the parts no longer exclude each other.
+        """
         if self.guard.whole is self.guard:
             return self
         return Batch(self.items, self.size, self.runs.optional(), self.total.optional(), self.guard.whole)
@@ -77,7 +82,7 @@ def standing_for(samples: Sequence[tuple[float, Item]], size: Quantity) -> Items
     if len(samples) == 1:
         return [samples[0][1] if size[:3] == (1, 1, 1) else Repeat(size, samples[0][1])]
     # One that is never expected still has to show in the worst case.
-    weights = [max(weight, 1e-9) for weight, _ in samples]
+    weights = [max(weight, DUST) for weight, _ in samples]
     whole = sum(weights)
     return [
         Repeat(size.scaled(weight / whole), item) for weight, (_, item) in zip(weights, samples, strict=True)
@@ -89,6 +94,8 @@ def fold(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return batches[0]
     guard, total = combine([(batch.guard, batch.total) for batch in batches], "items")
+    # Outcomes that exclude each other for one item may all fire in one run, which makes more runs.
+    # Only the low, that one of them fires, follows from the items' own guards.
     _, runs = combine([(batch.guard, batch.runs) for batch in batches])
     apart = combine([(batch.guard.whole, batch.runs) for batch in batches], "runs")[1]
     runs = Quantity(runs.low, apart.expected, apart.high, apart.trace).at_most(total.high)
@@ -108,14 +115,13 @@ def samples_of(batches: Sequence[Batch]) -> list[tuple[float, Item]]:
     weights: dict[int, float] = {}
     items: dict[int, Item] = {}
     for batch in batches:
-        runs = min(batch.runs.expected, 1e100)
         for times, item in entries(sampled(batch.items)):
             identity = item.identity
             items.setdefault(identity, item)
-            weights[identity] = weights.get(identity, 0) + runs * min(times.expected, 1e100)
+            weights[identity] = weights.get(identity, 0) + batch.runs.weight * times.weight
     samples = list(zip(weights.values(), items.values(), strict=True))
     certain = len({batch.guard for batch in batches}) == 1
-    return samples[:: 1 + len(samples) // (200 if certain else _MOST_ALTERNATIVES)]
+    return samples[:: 1 + len(samples) // (_MOST_SAMPLES if certain else _MOST_ALTERNATIVES)]
 
 
 def count_of(items: Items) -> Quantity:

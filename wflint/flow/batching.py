@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.expressions.convert import to_number, truth
 from wflint.expressions.values import UNDEFINED, Unknown, Value, entries, is_fixed
-from wflint.flow.batches import Batch, Outputs, fold, per, standing_for
+from wflint.flow.batches import SLACK, Batch, Outputs, fold, per, standing_for
 from wflint.flow.guards import Guard
 from wflint.flow.routing import route
 from wflint.flow.scope import Scope
+from wflint.flow.session import Mark
 from wflint.nodes.effects import Items, Route
 from wflint.quantity import ONE, ZERO, Quantity, derive
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from wflint.flow.walk import Walk
 
 _MOST_BATCHES = 100
+_LARGEST_BATCH = 1e12
 
 
 class Summary(NamedTuple):
@@ -23,7 +25,7 @@ class Summary(NamedTuple):
     arrived: Batch
     sent: Batch
     batches: Quantity  # for each run that arrived
-    mark: tuple[int, int]
+    mark: Mark
 
 
 class Batcher:
@@ -51,7 +53,7 @@ class Batcher:
         """What leaves by `loop` and by `done`."""
         batch = scope.batch
         written = to_number(scope.get("batchSize", default=1 if scope.node.version >= 3 else 10))
-        size = int(written) if written is not None and 1 <= written < 1e12 else 1
+        size = int(written) if written is not None and 1 <= written < _LARGEST_BATCH else 1
         reset = truth(scope.get("options", "reset", default=False))
         if self._queue is None or reset or (reset is None and not self._queue and self.summary is None):
             self._queue, self._returned, self._index, self._surplus = batch.items, [], 0, ZERO
@@ -63,7 +65,7 @@ class Batcher:
         else:
             self._index += 1
             self._returned = self._returned + batch.items
-        if scope.meter.compared is not None:
+        if scope.meter.compared is not None:  # shows the cycle that this pass differs from the last
             scope.meter.compared.append((len(self._queue), self._index))
         items, self._queue = self._queue[:size], self._queue[size:]
         self._done = not items
@@ -88,13 +90,13 @@ class Batcher:
         if not closed:
             return batch.holding(items, size), None
         batches = batch.size.in_batches(most)
-        if most == 1:
+        if most == 1:  # a run for each item, behind a guard of its own, as there is no whole run left to part
             sent = Batch(items, size, batch.total, batch.total, Guard(batch.guard))
         else:
             batch = batch.once_a_run()
             sent = Batch(items, size, batch.runs.times(batches.named("batches")), batch.total, batch.guard)
         self.summary = Summary(arrived, sent, batches, scope.walk.mark())
-        if scope.meter.compared is not None:
+        if scope.meter.compared is not None:  # unlike any other pass, so the cycle goes on to `done`
             scope.meter.compared.append((-1, 0))
         return sent, later
 
@@ -109,7 +111,7 @@ class Batcher:
         back, (arrived, sent, _, mark) = scope.batch, summary
         self.summary, self._done = None, True
         runs, total = arrived.runs, back.total
-        if back.guard is not sent.guard or back.runs.low < sent.runs.low - summary.arrived.runs.high:
+        if back.guard is not sent.guard or back.runs.low < sent.runs.low - arrived.runs.high:
             # The first batch of which nothing comes back ends the loop.
             scope.walk.rescale(mark, lambda _: Quantity(0, 1, 1))
             runs, total = runs.optional(), total.optional()
@@ -119,7 +121,7 @@ class Batcher:
         # Each run that comes back beyond one for each batch fires `done` again.
         expected = max(0, back.runs.expected - sent.runs.expected)
         high = back.runs.high - sent.runs.high if back.runs.high > sent.runs.high else 0
-        if high > 1e-6:
+        if high > SLACK:
             again = derive(0, min(expected, high), high, back.runs)
             return Batch(self._returned, size, runs.plus(again), total.plus(again.times(size)), arrived.guard)
         return Batch(self._returned, size, runs, total, arrived.guard)

@@ -8,9 +8,10 @@ from wflint.expressions.convert import is_number
 from wflint.expressions.operators import counted
 from wflint.expressions.values import ABSTRACT, Value, unknowns
 from wflint.flow.batches import Delivery, fold
-from wflint.flow.facts import Cycle
+from wflint.flow.facts import Bound, Cycle
 from wflint.flow.guards import Guard, exclusive
 from wflint.flow.plan import Loop
+from wflint.flow.session import Mark
 from wflint.nodes.core.services import waits_for_person
 from wflint.quantity import Assumed, Quantity, derive
 from wflint.workflow.model import Edge
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
 
 Comparisons = list[tuple[Value, Value]]
 _MOST_PASSES = 300
+_MOST_HURRIED_PASSES = 3  # once the session is short of work
+# Shares of the items that go round again.
+_ALL_RETURN = 0.999
+_NEARLY_ALL_RETURN = 0.95
+_FEW_RETURN = 0.25
+_NOT_PLAIN = (*ABSTRACT, dict, list)
 _COUNTER_WORDS = r"(?i)count|attempt|retr|tries|iter|index|page|loop|round|turn|step|remain|more|next|cursor"
 
 
@@ -33,6 +40,11 @@ def run_cycle(walk: "Walk", loop: Loop) -> None:
 
 
 def _follow(walk: "Walk", loop: Loop) -> None:
+    """Only a comparison of known values can end a cycle for certain, so a pass is told by those it makes.
+
+    When they repeat, nothing counts the passes, and the last is multiplied by an assumed number. When they
+    still change after many passes, one more is made blind, to open the ways out, and stands for the rest.
+    """
     meter = walk.session.meter
     outer, history = meter.compared, list[Comparisons]()
     first = entering = _weight(walk.inbox[loop.head])
@@ -50,24 +62,23 @@ def _follow(walk: "Walk", loop: Loop) -> None:
         back = walk.inbox.get(loop.head, [])
         guards = {delivery.batch.guard for delivery in back}
         rejoined = rejoined or len(guards) > 1
-        for delivery in walk.deliveries[mark[1] :]:
+        for delivery in walk.deliveries[mark.deliveries :]:
             if delivery.edge.target not in loop.members and _leaves(delivery.batch.guard, guards):
                 exits.setdefault(delivery.edge, []).append(delivery)
         if not back:
             _record(walk, loop, "list" if _batchers(walk, loop) else "counter")
             break
-        pairs = [(counted(left) or left, right) for left, right in compared]
-        history.append([pair for pair in pairs if _is_plain(pair[0]) and _is_plain(pair[1])])
+        history.append(_known(compared))
+        weight = entering / first if first else 0  # the share of the first pass's items that got this far
         # Without time for a second pass, one that compares nothing known is taken as typical.
         steady = history[-1] == history[-2] if history[1:] else not (history[0] or walk.session.detailed)
         if steady or walk.blind is loop:
-            weight = entering / first if first else 0
             factor = _further_passes(walk, loop, compared, len(history) - 1, passes, weight, remaining)
             _repeat_last_pass(walk, loop, mark, factor, entering)
             break
-        if len(history) >= (_MOST_PASSES if walk.session.detailed else 3):
+        if len(history) >= (_MOST_PASSES if walk.session.detailed else _MOST_HURRIED_PASSES):
             remaining, walk.blind = _passes_left(*history[-2:]), loop
-        passes += entering / first if first else 0
+        passes += weight
         entering = _weight(back)
     walk.loops.pop()
     for deliveries in exits.values() if rejoined and not _batchers(walk, loop) else ():
@@ -102,8 +113,10 @@ def _weight(deliveries: list[Delivery]) -> float:
     return sum(delivery.batch.total.expected for delivery in deliveries)
 
 
-def _is_plain(value: Value) -> bool:
-    return not isinstance(value, (*ABSTRACT, dict, list))
+def _known(compared: Comparisons) -> Comparisons:
+    """Those of plain values, with a run-time counter at the least that it can be."""
+    pairs = [(counted(left) or left, right) for left, right in compared]
+    return [pair for pair in pairs if not any(isinstance(side, _NOT_PLAIN) for side in pair)]
 
 
 def _passes_left(before: Comparisons, now: Comparisons) -> float | None:
@@ -129,7 +142,7 @@ def _further_passes(
     """How many passes the last one stands for."""
     if remaining is not None:
         _record(walk, loop, "counter")
-        return Quantity(0, remaining if weight > 0.999 else 1, remaining).named("passes", loop.head)
+        return Quantity(0, remaining if weight > _ALL_RETURN else 1, remaining).named("passes", loop.head)
     paced = any(waits_for_person(walk.workflow.nodes[name]) for name in loop.members)
     key = "human-rounds" if paced else "cycle-passes"
     # The key may be set on any node of the cycle.
@@ -139,27 +152,27 @@ def _further_passes(
     counter_like = bool(paths) and re.search(_COUNTER_WORDS, " ".join(paths)) is not None
     _record(walk, loop, "person" if paced else "assumed" if whole.high < inf else "none", counter_like)
     high = max(0, whole.high - done)
-    if isinstance(whole.trace, Assumed) and whole.trace.source == "default" and weight < 0.25:
-        # A rare return, such as after an error.
+    if isinstance(whole.trace, Assumed) and whole.trace.source == "default" and weight < _FEW_RETURN:
+        # A rare return, such as after an error: the passes are a geometric series.
         return derive(0, 1 / (1 - weight), max(high, 2), whole).named("passes", loop.head)
+    # The last pass carried only `weight` of the items, and has to make up all that are still expected.
     expected = max(0, whole.expected - passes) / weight if weight else 0
     return derive(0, expected, high, whole).named("passes", loop.head)
 
 
-def _repeat_last_pass(
-    walk: "Walk", loop: Loop, mark: tuple[int, int], factor: Quantity, entering: float
-) -> None:
+def _repeat_last_pass(walk: "Walk", loop: Loop, mark: Mark, factor: Quantity, entering: float) -> None:
     back = walk.inbox.pop(loop.head)
     guards = {delivery.batch.guard for delivery in back}
     staying = _weight(back) / entering if entering else 0
-    leaving = Quantity(1, 1 / (1 - staying) if staying < 0.95 else 2, 1).named(
+    # What stays gets another chance to leave in each later pass: 1 + staying + staying^2 + ...
+    leaving = Quantity(1, 1 / (1 - staying) if staying < _NEARLY_ALL_RETURN else 2, 1).named(
         "chances to leave the cycle", loop.head
     )
     # What lies on a way out happens once, in whichever pass it is taken.
     walk.rescale(mark, lambda guard: leaving if _leaves(guard, guards) else factor)
 
 
-def _record(walk: "Walk", loop: Loop, bound: Value, counter_like: bool = False) -> None:
+def _record(walk: "Walk", loop: Loop, bound: Bound, counter_like: bool = False) -> None:
     def names(part: Loop) -> list[str]:
         return [
             part.head,

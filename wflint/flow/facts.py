@@ -8,6 +8,7 @@ from wflint.quantity import Quantity
 from wflint.workflow.model import Edge, Node, Workflow
 
 MISSING_WORKFLOW = "its sub-workflow cannot be found"
+Bound = Literal["list", "counter", "person", "assumed", "none"]  # "assumed": config sets `cycle-passes`
 
 
 class Traffic(NamedTuple):
@@ -21,7 +22,7 @@ class Traffic(NamedTuple):
 class Cycle(NamedTuple):
     workflow: Workflow
     nodes: tuple[str, ...]  # its entry first
-    bound: Literal["list", "counter", "person", "assumed", "none"]  # "assumed": config sets `cycle-passes`
+    bound: Bound
     counter_like: bool = False  # it tests a run-time number or flag that may well bound it
     recursive: bool = False  # a sub-workflow that calls itself; `nodes` holds the calling node
 

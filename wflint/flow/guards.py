@@ -59,6 +59,8 @@ def combine(parts: Sequence[tuple[Guard, Quantity]], unit: str = "") -> tuple[Gu
     """The sum of guarded quantities, behind the nearest guard that they share. `unit` names a new factor."""
     if len(parts) == 1:
         return parts[0]
+    # From the deepest guard upwards, each hands its low and high to its parent. A decision adds its dearest
+    # outcome to the high, and its cheapest to the low if every outcome has a part: else one may be free.
     bounds: dict[Guard, list[float]] = {}
     for guard, quantity in parts:
         own = bounds.setdefault(guard, [0.0, 0.0])

@@ -8,7 +8,7 @@ from wflint.expressions.values import repeated
 from wflint.flow.batches import Batch, count_of, fold, per, samples_of, standing_for
 from wflint.flow.guards import combine, exclusive
 from wflint.nodes.effects import Items, Whole
-from wflint.quantity import ONE, bound_by_bound, derive
+from wflint.quantity import ONE, Quantity, bound_by_bound, derive
 
 
 class Meeting(NamedTuple):
@@ -38,19 +38,12 @@ def _certain(slot: Sequence[Batch | None]) -> Meeting:
 
 
 def _uncertain(slot: Sequence[Batch | None], effect: Whole) -> Meeting:
+    """Inputs that may not arrive, or not equally often."""
     present = [batch for batch in slot if batch]
     together = fold(present)
     guard, total = together.guard, together.total
     each = [batch.runs if batch.guard is guard else batch.runs.optional() for batch in present]
-    most = max(runs.high for runs in each)
-    if effect.needs_all_inputs:
-        runs = bound_by_bound(min, each)
-    elif all(exclusive(one.guard, other.guard) for one, other in combinations(present, 2)):
-        runs = together.runs.at_most(most)
-        if any(batch.guard.whole is not batch.guard for batch in present):  # both parts of one run meet again
-            runs = runs.at_most(max(1, *(runs.expected for runs in each)))._replace(high=most)
-    else:
-        runs = bound_by_bound(max, each)
+    runs = bound_by_bound(min, each) if effect.needs_all_inputs else _runs(present, each, together.runs)
     largest = combine([(batch.guard, batch.size) for batch in present])[1].high
     usual = per(total, runs).expected
     size = derive(min(1, usual), min(usual, largest), largest, total).named("items")
@@ -59,8 +52,19 @@ def _uncertain(slot: Sequence[Batch | None], effect: Whole) -> Meeting:
     items = standing_for(samples_of(present), size)
     inputs: list[Items] = []
     own_runs = iter(each)
-    for batch in slot:
+    for batch in slot:  # an input with fewer runs than the node is there in only a share of them
         share = per(next(own_runs), runs).at_most(1)._replace(high=1) if batch else ONE
         sure = effect.needs_all_inputs or share[:3] == (1, 1, 1)
         inputs.append([repeated(ONE if sure else share, item) for item in batch.items] if batch else [])
     return Meeting(Batch(items, size, runs, total, guard), inputs)
+
+
+def _runs(present: list[Batch], each: list[Quantity], summed: Quantity) -> Quantity:
+    """Runs are paired, so the busiest input sets their number. Those of exclusive branches never meet."""
+    if not all(exclusive(one.guard, other.guard) for one, other in combinations(present, 2)):
+        return bound_by_bound(max, each)
+    most = max(own.high for own in each)
+    runs = summed.at_most(most)
+    if any(batch.guard.whole is not batch.guard for batch in present):  # both parts of one run meet again
+        return runs.at_most(max(1, *(own.expected for own in each)))._replace(high=most)
+    return runs

@@ -1,15 +1,14 @@
 """Sends a batch's items to the outputs of a branching node."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from wflint.assumptions import share_key
 from wflint.expressions.values import entries, is_fixed, repeated
 from wflint.flow.batches import Batch, Outputs, count_of, standing_for
 from wflint.flow.guards import Guard
 from wflint.flow.scope import Scope
-from wflint.nodes.effects import Item, Route
-from wflint.quantity import ONE, Quantity, derive
+from wflint.nodes.effects import Item, Route, Tests
+from wflint.quantity import DUST, ONE, Quantity, derive
 
 Ways = dict[int | None, Quantity]  # an item's share of each output; None drops it
 
@@ -23,11 +22,11 @@ def route(scope: Scope, effect: Route) -> Outputs:
 
 
 def undecided(outputs: int, overlapping: bool = False) -> Route:
-    tests: list[tuple[int | None, bool | None]] = [(output, None) for output in range(outputs)]
+    tests: Tests = [(output, None) for output in range(outputs)]
     return Route(lambda _: tests, outputs, overlapping)
 
 
-def _ways(scope: Scope, tests: list[tuple[int | None, bool | None]], effect: Route, blind: bool) -> Ways:
+def _ways(scope: Scope, tests: Tests, effect: Route, blind: bool) -> Ways:
     if effect.overlapping:
         return {
             output: ONE if verdict else _share(scope, output, 1 / len(tests))
@@ -81,14 +80,14 @@ def _share(scope: Scope, output: int, usual: float) -> Quantity:
     return scope.assume(share_key(output), Quantity(0, usual, 1)).as_share()
 
 
-def distribute(
-    batch: Batch, ways: Sequence[Mapping[Any, Quantity]], outputs: int, overlapping: bool = False
-) -> Outputs:
+def distribute(batch: Batch, ways: Sequence[Ways], outputs: int, overlapping: bool = False) -> Outputs:
     """`ways` holds the shares of each entry of the batch."""
     pairs = list(zip(entries(batch.items), ways, strict=True))
     taken = list(dict.fromkeys(output for way in ways for output in way))
     result: Outputs = [None] * outputs
     undecided = [any(share is not ONE for share in way.values()) for way in ways]
+    # Known items that go different ways are each sent on with their own share. Where all share one doubt,
+    # the batch is parted behind guards, so that the worst case takes one output and not all of them.
     by_item = is_fixed(batch.items) and not (all(undecided) and all(len(way) == len(taken) for way in ways))
     per_item = batch.size.high > 1
     if overlapping:
@@ -110,23 +109,24 @@ def distribute(
 
 def _part(batch: Batch, members: list[tuple[Quantity, Item, Quantity]], guard: Guard) -> Batch:
     """The items that take one outcome of an undecided branch."""
-    samples = [(min(times.expected, 1e100) * share.expected, item) for times, item, share in members]
+    samples = [(times.weight * share.expected, item) for times, item, share in members]
     first = members[0][2]
     if len(members) == len(batch.items) and all(share[:3] == first[:3] for _, _, share in members):
         share = Quantity(1, first.expected, 1, first.trace)
     else:
-        whole = min(count_of(batch.items).expected, 1e100) or 1
+        whole = count_of(batch.items).weight or 1
         share = derive(1, min(1, sum(weight for weight, _ in samples) / whole), 1, *(it[2] for it in members))
         share = share.named("share of items")
-    total = batch.total.times(share)
+    total = batch.total.times(share)  # low and high stay whole: behind the guard, the outcome is given
     if batch.size.high <= 1:
         same = len(members) == len(batch.items) == 1
         items = batch.items if same else standing_for(samples, batch.size)
         return Batch(items, batch.size, batch.runs.times(share), total, guard)
     usual = max(1, batch.size.expected)
+    # The output runs when at least one item takes it, and then holds all that do.
     fires = 1 - (1 - share.expected) ** usual
     size = derive(
-        1, usual * share.expected / fires if fires > 1e-9 else 1, batch.size.high, batch.size, share
+        1, usual * share.expected / fires if fires > DUST else 1, batch.size.high, batch.size, share
     ).named("items")
     runs = batch.runs.times(derive(1, fires, 1, share).named("share of runs"))
     return Batch(standing_for(samples, size), size, runs, total, guard)

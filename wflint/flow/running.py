@@ -6,10 +6,9 @@ from wflint.expressions.access import fields_of
 from wflint.expressions.values import Unknown, Value, entries, repeated
 from wflint.flow.batches import Batch, Outputs, first_item_only, per, standing_for
 from wflint.flow.batching import run_batcher
-from wflint.flow.routing import distribute, route, undecided
+from wflint.flow.routing import Ways, distribute, route, undecided
 from wflint.flow.scope import Scope
-from wflint.flow.subworkflows import execute_workflow
-from wflint.flow.visits import apply_effect, apply_spender
+from wflint.flow.visits import apply_effect, apply_spender, execute_workflow
 from wflint.nodes.core.triggers import declared_inputs, trigger_json, trigger_kind
 from wflint.nodes.effects import Each, Effect, Item, Whole
 from wflint.quantity import derive
@@ -58,7 +57,7 @@ def _with_errors(scope: Scope, effect: Effect, outputs: Outputs) -> Outputs:
     if len(outputs) > port or all(edge.output != port for edge in scope.walk.workflow.outgoing.get(name, ())):
         return outputs
     failing = scope.assume("failure-share").as_share()
-    ways = {0: derive(0, 1 - failing.expected, 1, failing).named("share", name), 1: failing}
+    ways: Ways = {0: derive(0, 1 - failing.expected, 1, failing).named("share", name), 1: failing}
     done, failed = distribute(batch, [ways] * len(batch.items), 2)
     assert done and failed
     share = per(done.total, batch.total)._replace(low=1, high=1).named("share", name)

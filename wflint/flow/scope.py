@@ -11,12 +11,14 @@ from wflint.flow.history import branch_towards
 from wflint.nodes.effects import Item, Items
 from wflint.nodes.sizing import Sizer
 from wflint.quantity import Quantity, Source
+from wflint.tokens.counting import USUAL_ENCODING
 from wflint.workflow.model import Node
 
 if TYPE_CHECKING:
     from wflint.flow.walk import Walk
 
 _FOR_LISTS = ("splitInBatches", "limit", "sort")
+_ITEMS_ASKED = 20  # for the node that they come from
 OWN_ID = "this workflow"  # `$workflow.id` of one that was saved without its id
 
 
@@ -108,7 +110,7 @@ class Scope:
             for edge in walk.workflow.outgoing.get(self.node_name, ())
         )
 
-    def sizer(self, reader: str, encoding: str = "o200k_base") -> Sizer:
+    def sizer(self, reader: str, encoding: str = USUAL_ENCODING) -> Sizer:
         """A text's size can be set where it arises, or on the node that reads it."""
         settings = self.walk.settings
 
@@ -136,7 +138,7 @@ class Scope:
         if name == "$runIndex":
             return self._run_index
         if name == "$prevNode":
-            previous = {item.node for _, item in entries(self.batch.items[:20])}
+            previous = {item.node for _, item in entries(self.batch.items[:_ITEMS_ASKED])}
             return {"name": previous.pop()} if len(previous) == 1 else Unknown(self.node_name, "field-tokens")
         workflow = self.walk.workflow
         return {"id": workflow.id or OWN_ID, "name": workflow.name, "active": True}

@@ -36,6 +36,13 @@ class Entry(NamedTuple):
 Ledger = list[Entry]
 
 
+class Mark(NamedTuple):
+    """A moment of a walk: how many of each it had made."""
+
+    entries: int
+    deliveries: int
+
+
 class Subject:
     """A workflow with what is known of it before any walk."""
 

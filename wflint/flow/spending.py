@@ -8,17 +8,17 @@ from wflint.expressions.values import UNDEFINED, Repeat, Value, entries, is_fixe
 from wflint.flow.batches import Batch
 from wflint.flow.guards import ALWAYS, Guard
 from wflint.flow.scope import Scope
+from wflint.flow.sending import call_for
 from wflint.flow.session import Entry, Ledger
-from wflint.nodes import metering
+from wflint.flow.subworkflows import call_workflow
 from wflint.nodes.calls import Call, Request
 from wflint.nodes.context import Context, Spender
 from wflint.nodes.core.conditions import holds
 from wflint.nodes.effects import Items
-from wflint.quantity import ONE, ZERO, Quantity, derive
-from wflint.tokens.billing import encoding_of
+from wflint.nodes.metering import Conversation
+from wflint.quantity import FEATHER, ONE, ZERO, Quantity, derive
 from wflint.workflow.model import Node
 
-_WORK_OF_A_CALL = 8  # against one item through a node
 _MOST_MEASURED = 250  # items of one run; of more, samples and the largest are measured
 
 
@@ -101,52 +101,14 @@ class ItemContext:
         return returned
 
     def call_workflow(self, caller: Node, json: Value) -> Value:
-        from wflint.flow.subworkflows import call_as_tool
-
-        ledger, returned, _ = call_as_tool(self._scope, caller, json)
+        ledger, returned, _ = call_workflow(self._scope, caller, [json])
         self._ledger.append(Entry(self._guard, self._count, ledger))
         return returned
 
     def send(
         self, request: Request, turns: Quantity = ONE, context: Quantity = ZERO, growth: Quantity = ZERO
     ) -> Call:
-        scope, name = self._scope, request.node.name
-        settings, session = scope.walk.settings, scope.walk.session
-        session.spend(_WORK_OF_A_CALL)
-        model = session.model(request)
-
-        def assume(key: str, default: Quantity | None = None) -> Quantity:
-            return settings.assume(key, name, default)
-
-        runtime = assume("runtime-tokens") if settings.find("runtime-tokens", name) else None
-        if request.kind == "text" and not request.unpriced and not metering.has_text(request):
-            runtime = runtime or assume("text-tokens")  # a real request has a prompt
-        prompt, text = metering.measure_prompt(request, scope.sizer(name), runtime)
-        if (encoding := encoding_of(model)) != "o200k_base":
-            text = metering.measure_prompt(request, scope.sizer(name, encoding), runtime)[1]
-        mean, longest = metering.input_tokens(
-            request, model, text, metering.Conversation(turns, context, growth)
-        )
-        output, answer = metering.output_tokens(request, model, prompt, turns, assume)
-        cached = assume("cached-share") if settings.find("cached-share", name) else ZERO
-        own_price = settings.value("usd-per-call", name)
-        if own_price is not None and not settings.on_node("usd-per-call", name):
-            # A price for a whole workflow only fills the catalog's gaps.
-            own_price = None if model and metering.is_priceable(request, model) else own_price
-        call = Call(
-            self.workflow,
-            self.root,
-            request,
-            model,
-            prompt,
-            mean,
-            output,
-            answer,
-            longest,
-            cached,
-            own_price,
-            turns,
-        )
+        call = call_for(self._scope, request, Conversation(turns, context, growth))
         self._ledger.append(Entry(self._guard, self._count, call))
         return call
 
@@ -167,7 +129,7 @@ def shares(items: Items) -> list[tuple[Guard, Quantity]]:
         return [(ALWAYS, ONE)]
     if is_fixed(items):
         return [(ALWAYS, ONE.scaled(1 / len(items)))] * len(items)
-    weights = [min(times.expected, 1e100) + 1e-30 for times, _ in entries(items)]
+    weights = [times.weight + FEATHER for times, _ in entries(items)]
     whole = sum(weights)
     return [
         (it, Quantity(1, weight / whole, 1))
@@ -208,4 +170,5 @@ def _before(index: Value, batch: Batch) -> Quantity:
     if type(index) is int and batch.runs.high <= 1:
         return Quantity(index, index, index) if index else ZERO
     total = batch.total
+    # On average, half of the others.
     return Quantity(0, max(0, total.expected - 1) / 2, max(0, total.high - 1))

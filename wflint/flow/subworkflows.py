@@ -1,7 +1,7 @@
-"""Execute Workflow and workflow tools."""
+"""Finds and walks the sub-workflow of an Execute Workflow node or a workflow tool."""
 
 from collections.abc import Sequence
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -10,22 +10,25 @@ from wflint.expressions.access import fields_of
 from wflint.expressions.convert import is_number, to_text
 from wflint.expressions.json_text import parse_json
 from wflint.expressions.values import Repeat, Unknown, Value, entries, repeated
-from wflint.flow.batches import Batch, Outputs, count_of
+from wflint.flow.batches import Batch, count_of
 from wflint.flow.facts import MISSING_WORKFLOW, Callee, Cycle
 from wflint.flow.guards import ALWAYS
 from wflint.flow.scope import OWN_ID, Scope, jsons
+from wflint.flow.sending import call_for
 from wflint.flow.session import Entry, Ledger
-from wflint.flow.spending import ItemContext, representative, shares, tries
-from wflint.flow.visits import expanded, reshaped
 from wflint.nodes.calls import ModelChoice, Place, Request
 from wflint.nodes.effects import Item
-from wflint.quantity import ONE, ZERO
+from wflint.nodes.metering import Conversation
+from wflint.quantity import ONE
 from wflint.workflow.model import Node, Workflow
 from wflint.workflow.parse import is_workflow, parse_workflow
 
 _DEEPEST = 40
 _DEEPEST_RECURSION = 20
 _MOST_DETAILED_CALLS = 300
+_SIGNING_ITEMS = 5
+
+Signature = tuple[int, list[float]]
 
 
 class Result(NamedTuple):
@@ -47,48 +50,14 @@ class Calls:
 class Frame:
     """A sub-workflow execution that is under way."""
 
-    def __init__(self, workflow: Workflow, signature: Value) -> None:
+    def __init__(self, workflow: Workflow, signature: Signature) -> None:
         self.workflow = workflow
         self.signature = signature
         self.recursion: tuple[Workflow, Node] | None = None  # a call that leads back here without end
 
 
-def execute_workflow(scope: Scope) -> Outputs:
-    batch, node, walk = scope.batch, scope.node, scope.walk
-    waits = node.get("options", "waitForSubWorkflow") is not False
-    if node.choice("mode") != "each":
-        inputs = [repeated(times, _input(at)) for times, at in scope.each(batch.items)]
-        ledger, returned, origins = _call(scope, node, inputs)
-        once = batch.once_a_run()
-        walk.ledger.append(Entry(once.guard, once.runs.times(tries(scope)), ledger))
-        parents = [item for _, item in entries(batch.items)]
-        made = zip_longest(entries(returned if waits else inputs), origins if waits else range(len(inputs)))
-        items = [repeated(n, Item(node.name, [parents[origin or 0]], json)) for (n, json), origin in made]
-        return [reshaped(batch, items)]
-    items = representative(scope, 100)
-    ledger, results = [], []
-    for (times, at), (guard, share) in zip(scope.each(items), shares(items), strict=True):
-        json = _input(at)
-        result = _call(at, node, [json])
-        ledger.append(Entry(guard, share, result.ledger))
-        results.append((times, at, result.returned if waits else [json]))
-    walk.ledger.append(Entry(batch.guard, batch.total.times(tries(scope)), ledger))
-    return [expanded(batch, results)]
-
-
-def call_as_tool(scope: Scope, caller: Node, json: Value) -> Result:
-    return _call(scope, caller, [json])
-
-
-def _input(scope: Scope) -> Value:
-    mapped = scope.get("workflowInputs", "value") if scope.node.version >= 1.2 else None
-    if type(mapped) is not dict or not mapped:
-        return scope.json
-    removed = [row.get("id") for row in scope.node.rows("workflowInputs", "schema") if row.get("removed")]
-    return {name: value for name, value in (fields_of(scope.json) | mapped).items() if name not in removed}
-
-
-def _call(scope: Scope, caller: Node, inputs: list[Value]) -> Result:
+def call_workflow(scope: Scope, caller: Node, inputs: list[Value]) -> Result:
+    """One execution of the sub-workflow that `caller` names."""
     walk = scope.walk
     reference, callee = _find(scope, caller)
     walk.calls.callees.setdefault(
@@ -96,12 +65,9 @@ def _call(scope: Scope, caller: Node, inputs: list[Value]) -> Result:
     )
     unknown = [Repeat(walk.settings.assume("passed-items", caller.name), Unknown(caller.name))]
     if callee is None:
-        ledger: Ledger = []
         model = ModelChoice(None, None, "hidden", Place(caller, ("workflowId",)))
-        ItemContext(scope, ledger, ALWAYS, ONE, ZERO).send(
-            Request(caller, model, "other", unpriced=MISSING_WORKFLOW)
-        )
-        return Result(ledger, unknown)
+        call = call_for(scope, Request(caller, model, "other", unpriced=MISSING_WORKFLOW), Conversation())
+        return Result([Entry(ALWAYS, ONE, call)], unknown)
     signature = _signature(inputs)
     under_way = [frame for frame in walk.frames if frame.workflow.key == callee.key]
     # A call with other literal inputs may be counting down; one with the same inputs cannot be.
@@ -143,9 +109,9 @@ def _walk(scope: Scope, frame: Frame, inputs: list[Value]) -> Result:
     return Result(ledger, jsons(returned), origins)
 
 
-def _signature(inputs: list[Value]) -> Value:
+def _signature(inputs: list[Value]) -> Signature:
     """The numbers, flags and list lengths that a recursion could count with."""
-    fields = [field for _, json in entries(inputs[:5]) for field in fields_of(json).values()]
+    fields = [field for _, json in entries(inputs[:_SIGNING_ITEMS]) for field in fields_of(json).values()]
     counted = [it for it in fields if is_number(it) or type(it) in (bool, list)]
     return len(inputs), [len(field) if type(field) is list else field for field in counted]
 

@@ -2,17 +2,23 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import zip_longest
 
+from wflint.expressions.access import fields_of
 from wflint.expressions.lists import sampled
 from wflint.expressions.values import UNDEFINED, Repeat, Unknown, Value, entries, is_fixed, length, repeated
-from wflint.flow.batches import Batch, Outputs, count_of, filled, first_item_only, per
+from wflint.flow.batches import SLACK, Batch, Outputs, count_of, filled, first_item_only, per
 from wflint.flow.batching import route_in_loops
 from wflint.flow.routing import route, undecided
 from wflint.flow.scope import Scope
-from wflint.flow.spending import spend
+from wflint.flow.session import Entry
+from wflint.flow.spending import representative, shares, spend, tries
+from wflint.flow.subworkflows import call_workflow
 from wflint.nodes.context import Spender
 from wflint.nodes.effects import Each, Effect, Expand, Item, Items, Route, Whole
 from wflint.quantity import ONE, Quantity, derive
+
+_MOST_WALKED = 100  # items that each start a sub-workflow; of more, samples are followed
 
 
 def apply_effect(scope: Scope, effect: Effect) -> Outputs:
@@ -81,10 +87,10 @@ def reshaped(batch: Batch, items: Items) -> Batch | None:
     """The batch after a node that works on whole runs."""
     size = count_of(items)
     items = sampled(items)
-    if size.high <= 1 or is_fixed(batch.items) or abs(size.high - batch.size.high) > 1e-6:
+    if size.high <= 1 or is_fixed(batch.items) or abs(size.high - batch.size.high) > SLACK:
         return batch.holding(items, size)
     # As many as came in, at worst: the work still grows with the items, as after a sort or a filter.
-    if abs(size.expected - batch.size.expected) < 1e-6 and size.low >= batch.size.low - 1e-6:
+    if abs(size.expected - batch.size.expected) < SLACK and size.low >= batch.size.low - SLACK:
         return Batch(items, *batch[1:])
     kept = per(size, batch.size)
     return Batch(items, size, filled(batch.runs, size), batch.total.times(kept._replace(high=1)), batch.guard)
@@ -110,3 +116,34 @@ def apply_spender(scope: Scope, spender: Spender) -> Outputs | None:
     if spender.once:
         return [expanded(first_item_only(batch), lists)]
     return [expanded(batch, lists)]
+
+
+def execute_workflow(scope: Scope) -> Outputs:
+    batch, node, walk = scope.batch, scope.node, scope.walk
+    waits = node.get("options", "waitForSubWorkflow") is not False
+    if node.choice("mode") != "each":
+        inputs = [repeated(times, _input(at)) for times, at in scope.each(batch.items)]
+        ledger, returned, origins = call_workflow(scope, node, inputs)
+        once = batch.once_a_run()
+        walk.ledger.append(Entry(once.guard, once.runs.times(tries(scope)), ledger))
+        parents = [item for _, item in entries(batch.items)]
+        made = zip_longest(entries(returned if waits else inputs), origins if waits else range(len(inputs)))
+        items = [repeated(n, Item(node.name, [parents[origin or 0]], json)) for (n, json), origin in made]
+        return [reshaped(batch, items)]
+    items = representative(scope, _MOST_WALKED)
+    ledger, results = [], []
+    for (times, at), (guard, share) in zip(scope.each(items), shares(items), strict=True):
+        json = _input(at)
+        result = call_workflow(at, node, [json])
+        ledger.append(Entry(guard, share, result.ledger))
+        results.append((times, at, result.returned if waits else [json]))
+    walk.ledger.append(Entry(batch.guard, batch.total.times(tries(scope)), ledger))
+    return [expanded(batch, results)]
+
+
+def _input(scope: Scope) -> Value:
+    mapped = scope.get("workflowInputs", "value") if scope.node.version >= 1.2 else None
+    if type(mapped) is not dict or not mapped:
+        return scope.json
+    removed = [row.get("id") for row in scope.node.rows("workflowInputs", "schema") if row.get("removed")]
+    return {name: value for name, value in (fields_of(scope.json) | mapped).items() if name not in removed}

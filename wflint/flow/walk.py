@@ -16,7 +16,7 @@ from wflint.flow.merging import meetings
 from wflint.flow.plan import Loop, Order, order_from, roots
 from wflint.flow.running import never_empty, run_node
 from wflint.flow.scope import Scope
-from wflint.flow.session import Entry, Ledger, Session
+from wflint.flow.session import Entry, Ledger, Mark, Session
 from wflint.flow.subworkflows import Calls, Frame
 from wflint.nodes.core.triggers import returns_all_runs, trigger_kind
 from wflint.nodes.effects import Item, Items, Whole
@@ -25,6 +25,7 @@ from wflint.quantity import ONE, Quantity
 from wflint.workflow.model import Edge, Node, Workflow
 
 _MOST_RUNS_APART = 120
+_MOST_PAIRED = 20
 _MOST_ITEMS = 1e60  # far beyond it, products of counts would overflow
 
 
@@ -134,16 +135,8 @@ class Walk:
     def _gather(self, name: str, arrived: list[Delivery]) -> list[Batch]:
         if len(arrived) == 1:
             return [arrived[0].batch]
-        guards = {delivery.edge: delivery.batch.guard for delivery in arrived[:20]}
-        doubled = [
-            edge
-            for one, other in combinations(guards, 2)
-            if (one.source != other.source or one.output == other.output)
-            and nested(guards[one], guards[other])
-            for edge in (one, other)
-        ]
-        if doubled:
-            self.rejoins[name] = tuple(dict.fromkeys(doubled))
+        if doubled := _firing_together(arrived):
+            self.rejoins[name] = doubled
         batches = [delivery.batch for delivery in arrived]
         return batches if self.takes_runs_apart(name, arrived) else [fold(batches)]
 
@@ -173,16 +166,27 @@ class Walk:
             return count
         return Unknown(name, "field-tokens", ("$runIndex",), "number")
 
-    def mark(self) -> tuple[int, int]:
-        return len(self.ledger), len(self.deliveries)
+    def mark(self) -> Mark:
+        return Mark(len(self.ledger), len(self.deliveries))
 
-    def rescale(self, mark: tuple[int, int], factor: Callable[[Guard], Quantity]) -> None:
+    def rescale(self, mark: Mark, factor: Callable[[Guard], Quantity]) -> None:
         """Multiply all that has happened since the mark."""
-        for index in range(mark[0], len(self.ledger)):
+        for index in range(mark.entries, len(self.ledger)):
             guard, times, what = self.ledger[index]
             self.ledger[index] = Entry(guard, times.times(factor(guard)), what)
-        for delivery in self.deliveries[mark[1] :]:
+        for delivery in self.deliveries[mark.deliveries :]:
             delivery.batch = delivery.batch.scaled(factor(delivery.batch.guard))
+
+
+def _firing_together(arrived: list[Delivery]) -> tuple[Edge, ...]:
+    """Edges that each start a run of their target in the same execution."""
+    guards = {delivery.edge: delivery.batch.guard for delivery in arrived[:_MOST_PAIRED]}
+    pairs = [
+        (one, other)
+        for one, other in combinations(guards, 2)
+        if (one.source != other.source or one.output == other.output) and nested(guards[one], guards[other])
+    ]
+    return tuple(dict.fromkeys(edge for pair in pairs for edge in pair))
 
 
 def _signed(batch: Batch, name: str) -> Batch:

@@ -12,6 +12,7 @@ from wflint.expressions.values import UNDEFINED, Value
 from wflint.workflow.model import Node
 
 Items = list[Value]
+Tests = list[tuple[int | None, bool | None]]  # an output (None drops the item), and its verdict
 _NONE_ASKED: "Mapping[str, Item | None]" = {}
 _MOST_PENDING = 20  # evaluating a longer chain of waiting items would nest too deeply
 
@@ -116,7 +117,7 @@ class Expand(NamedTuple):
 class Route(NamedTuple):
     """Each item leaves by the first output whose test holds; None is a test decided at run time."""
 
-    tests: Callable[[Scope], list[tuple[int | None, bool | None]]]  # output (None drops the item), verdict
+    tests: Callable[[Scope], Tests]
     outputs: int
     overlapping: bool = False  # it leaves by every such output
     first_share: float | None = None  # the default for `branch-share`, where that is not an even split

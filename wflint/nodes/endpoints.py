@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
 from wflint.pricing.model import Kind
 
@@ -208,7 +209,5 @@ def model_in(path: str) -> str | None:
         return action.rpartition(":")[0]
     for marker in ("/deployments/", "/model/"):
         if marker in path:
-            from urllib.parse import unquote
-
             return unquote(path.partition(marker)[2].partition("/")[0])
     return None

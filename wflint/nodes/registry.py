@@ -17,7 +17,7 @@ EFFECTS = {
     "filter": "core.conditions.if_effect",
     "switch": "core.conditions.switch_effect",
     "merge": "core.merge.merge_effect",
-    "compareDatasets": "core.merge.compare_effect",
+    "compareDatasets": "core.comparison.compare_effect",
 }
 
 

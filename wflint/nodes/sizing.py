@@ -20,7 +20,7 @@ from wflint.expressions.values import (
     Value,
 )
 from wflint.quantity import ZERO, Quantity, Source, derive, largest, total
-from wflint.tokens.counting import count
+from wflint.tokens.counting import USUAL_ENCODING, count
 
 Assume = Callable[[str, str, Quantity | None, Source], Quantity]
 
@@ -58,7 +58,7 @@ class Size(NamedTuple):
 
 
 class Sizer:
-    def __init__(self, assume: Assume, encoding: str = "o200k_base") -> None:
+    def __init__(self, assume: Assume, encoding: str = USUAL_ENCODING) -> None:
         self._assume = assume
         self._encoding = encoding
         self._seen: dict[int, tuple[Size, Value]] = {}  # values share their parts

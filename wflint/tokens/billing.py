@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from wflint.pricing.model import Model
 from wflint.resources import PRICES
-from wflint.tokens.counting import count
+from wflint.tokens.counting import USUAL_ENCODING, count
 
 # OpenAI's published overheads. Other providers publish none, so these stand in for theirs.
 _PER_MESSAGE = 3 + 1  # the markers and the role
@@ -34,7 +34,7 @@ def _families() -> dict[str, Family]:
 
 def family(model: Model | None) -> Family:
     families = _families()
-    return families.get(model.tokenizer if model else "o200k_base") or families["other"]
+    return families.get(model.tokenizer if model else USUAL_ENCODING) or families["other"]
 
 
 def encoding_of(model: Model | None) -> str:

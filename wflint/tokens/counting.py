@@ -13,6 +13,7 @@ from typing import Any
 from wflint.resources import compiled_core
 from wflint.tokens import splitting
 
+USUAL_ENCODING = "o200k_base"  # prompts are shown in it, whatever the model
 _PIECEWISE_CHARACTERS = 150_000
 _REMEMBERED_CHARACTERS = 20_000
 # tiktoken's matcher overflows its stack on about a million spaces in a row.
@@ -22,7 +23,7 @@ _LONG_TEXT = 1_000_000
 _UNUSED_SPECIAL = {"<|endoftext|>": 2**30}
 
 
-def count(text: str, encoding: str = "o200k_base") -> int:
+def count(text: str, encoding: str = USUAL_ENCODING) -> int:
     """Special tokens such as `<|endoftext|>` count as the plain text that they are in a prompt."""
     if len(text) > _REMEMBERED_CHARACTERS:
         return _counter(encoding).count(text)
@@ -36,7 +37,7 @@ def _remembered(text: str, encoding: str) -> int:
 
 class TokenCounter:
     def __init__(self, encoding: str, piecewise_characters: int = _PIECEWISE_CHARACTERS) -> None:
-        from wflint.tokens.vocabulary import Vocabulary
+        from wflint.tokens.vocabulary import Vocabulary  # a run without steps counts nothing
 
         self._encoding = encoding
         self._vocabulary = Vocabulary(encoding)

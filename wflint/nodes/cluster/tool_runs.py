@@ -10,6 +10,7 @@ from wflint.nodes.cluster.parameters import as_dict, whole
 from wflint.nodes.cluster.tools import tool_nodes
 from wflint.nodes.cluster.vector_stores import search
 from wflint.nodes.context import Context
+from wflint.nodes.spenders import spender_for
 from wflint.quantity import Quantity, derive
 from wflint.workflow.model import Node
 
@@ -44,8 +45,6 @@ def model_input(tool: Node) -> Unknown:
 
 
 def _work(context: Context, tool: Node) -> Callable[[Context, Node], Value] | None:
-    from wflint.nodes.spenders import spender_for  # which imports this package
-
     if tool.kind == "lc.toolWorkflow":
         return _call_workflow
     if tool.choice("mode") == "retrieve-as-tool":

@@ -17,10 +17,11 @@ from wflint.expressions.values import (
     length,
     unknowns,
 )
-from wflint.nodes.effects import Each, Effect, Route, Scope
+from wflint.nodes.effects import Each, Effect, Route, Scope, Tests
 from wflint.workflow.model import Node
 
-Tests = list[tuple[int | None, bool | None]]
+_MOST_OUTPUTS = 100
+_SWITCH_OUTPUTS = 4  # n8n's default
 _OPPOSITES = {
     "notEqual": "equals",
     "notEquals": "equals",
@@ -70,7 +71,7 @@ def switch_effect(node: Node) -> Effect:
         return Each(assumed=True)  # it was never filled in, and tells nothing
     if node.choice("mode") == "expression":
         count = node.get("numberOutputs") or node.get("outputsAmount")
-        outputs = min(count, 100) if isinstance(count, int) and count > 0 else 4
+        outputs = min(count, _MOST_OUTPUTS) if isinstance(count, int) and count > 0 else _SWITCH_OUTPUTS
         return Route(lambda scope: _by_number(to_number(scope.get("output", default=0)), outputs), outputs)
     if node.version >= 3:
         rules = node.rows("rules", "values")
@@ -94,11 +95,11 @@ def switch_effect(node: Node) -> Effect:
         ]
         return [*found, (_output(node.get("fallbackOutput")), True)]
 
-    return Route(old_tests, max(4, len(node.rows("rules", "rules"))))
+    return Route(old_tests, max(_SWITCH_OUTPUTS, len(node.rows("rules", "rules"))))
 
 
 def _output(written: Value) -> int | None:
-    return written if type(written) is int and 0 <= written < 100 else None
+    return written if type(written) is int and 0 <= written < _MOST_OUTPUTS else None
 
 
 def _by_number(number: float | None, outputs: int) -> Tests:

@@ -1,4 +1,4 @@
-"""Merge in each of its modes and versions, and Compare Datasets."""
+"""Merge in each of its modes and versions."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,9 +8,7 @@ from operator import itemgetter
 from wflint.expressions.access import fields_of, get_path, overlay
 from wflint.expressions.convert import stringify, to_text
 from wflint.expressions.lists import sampled
-from wflint.expressions.machine import PERHAPS
 from wflint.expressions.values import (
-    REST,
     UNDEFINED,
     Repeat,
     Unknown,
@@ -20,7 +18,7 @@ from wflint.expressions.values import (
     length,
     repeated,
 )
-from wflint.nodes.core.fields import field_names, without
+from wflint.nodes.core.fields import field_names
 from wflint.nodes.effects import Effect, Item, Items, Scope, Whole
 from wflint.quantity import Quantity, bound_by_bound, derive, total
 from wflint.workflow.model import Node
@@ -38,7 +36,8 @@ _OLD_JOINS = {
     "keepKeyMatches": "keepMatches",
     "removeKeyMatches": "keepNonMatches",
 }
-_LENGTH_BY_JOIN: dict[str, Callable[[Sequence[Value]], Value]] = {"inner": min, "outer": max}
+_LENGTH_BY_JOIN: dict[str, Callable[[Sequence[float]], float]] = {"inner": min, "outer": max}
+_MOST_INPUTS = 10
 _MOST_PAIRS = 10_000
 
 
@@ -49,7 +48,7 @@ def merge_effect(node: Node) -> Effect:
             "combineBy" if node.version >= 3 else "combinationMode", default="mergeByFields"
         )
     count = node.get("numberInputs")
-    inputs = count if isinstance(count, int) and 2 <= count <= 10 else 2
+    inputs = count if isinstance(count, int) and 2 <= count <= _MOST_INPUTS else 2
     mode = _MODES.get(written)
     if mode is None:
         return Whole(lambda scope, lists: [[item for items in lists for item in items]], inputs, appends=True)
@@ -101,7 +100,7 @@ def _by_position(scope: Scope, lists: Sequence[Items]) -> Items:
         return lists[0] or lists[1]
     pick = _LENGTH_BY_JOIN.get(join, itemgetter(0))
     if all(map(is_fixed, lists)):
-        return [_joined(scope, parts) for parts in zip_longest(*lists)][: pick(list(map(len, lists)))]
+        return [_joined(scope, parts) for parts in zip_longest(*lists)][: int(pick(list(map(len, lists))))]
     count = bound_by_bound(pick, list(map(length, lists)))
     return [Repeat(count, _joined(scope, list(map(_sample, lists))))] if count.high else []
 
@@ -141,7 +140,7 @@ def _sql(scope: Scope, lists: Sequence[Items]) -> Items:
     ]
 
 
-def _fields_to_match(scope: Scope) -> list[tuple[str, str]]:
+def fields_to_match(scope: Scope) -> list[tuple[str, str]]:
     node = scope.node
     if node.kind == "merge" and node.version < 2:
         return [(str(scope.get("propertyName1")), str(scope.get("propertyName2")))]
@@ -151,9 +150,9 @@ def _fields_to_match(scope: Scope) -> list[tuple[str, str]]:
     return [(str(row.get("field1")), str(row.get("field2"))) for row in rows]
 
 
-def _matching(scope: Scope, lists: Sequence[Items], every: bool) -> list[tuple[Item, Item]] | None:
+def matching(scope: Scope, lists: Sequence[Items], every: bool) -> list[tuple[Item, Item]] | None:
     """The pairs whose fields match; None when that is decided at run time."""
-    names = _fields_to_match(scope)
+    names = fields_to_match(scope)
     if not names or not all(map(is_fixed, lists)):
         return None
     plain = to_text if scope.node.get("options", "fuzzyCompare") or scope.node.get("fuzzyCompare") else None
@@ -197,7 +196,7 @@ def _by_fields(scope: Scope, lists: Sequence[Items]) -> Items:
     }
     leftovers = unmatched_from.get(join, [])
     every = not old and node.choice("options", "multipleMatches") != "first"
-    pairs = _matching(scope, lists, every) if all(lists) else []
+    pairs = matching(scope, lists, every) if all(lists) else []
     if pairs is None:
         return _perhaps_matched(scope, lists, join, leftovers)
     matched = [dict.fromkeys(pair[side] for pair in pairs) for side in (0, 1)]
@@ -235,52 +234,3 @@ def _perhaps_matched(scope: Scope, lists: Sequence[Items], join: str, leftovers:
     else:
         count = sizes[leftovers[0]]._replace(high=most)
     return [Repeat(count, _joined(scope, [_sample(items) for items in lists[:2]]))]
-
-
-def compare_effect(node: Node) -> Effect:
-    return Whole(_compare, inputs=2)
-
-
-def _compare(scope: Scope, lists: Sequence[Items]) -> Sequence[Items]:
-    """Outputs: only in A, the same, different, only in B."""
-    first, second = lists
-    if not all(lists):
-        return [first, [], [], second]
-    pairs = _matching(scope, lists, scope.node.choice("options", "multipleMatches") == "all")
-    if pairs is None:
-        share = scope.assume("branch-share", Quantity(0, 1 / 3, 1)).as_share()
-        some = [repeated(share, item) for item in first]
-        return [some, some, some, [repeated(share, item) for item in second]]
-    skipped = field_names(scope.get("options", "skipFields"))
-    same: Items = []
-    different: Items = []
-    for pair in pairs:
-        one, other = (stringify(dict(sorted(without(item.json, skipped).items()))) for item in pair)
-        changed = _difference(scope, *pair)
-        if type(one) is not str or type(other) is not str:
-            same.append(Repeat(PERHAPS, pair[0]))
-            different.append(Repeat(PERHAPS, changed))
-        else:
-            (same if one == other else different).append(pair[0] if one == other else changed)
-    paired = {item for pair in pairs for item in pair}
-    return [
-        [it for it in first if it not in paired],
-        same,
-        different,
-        [it for it in second if it not in paired],
-    ]
-
-
-def _difference(scope: Scope, first: Item, second: Item) -> Item:
-    resolve = scope.node.choice(
-        "resolve", default="preferInput2" if scope.node.version <= 2 else "includeBoth"
-    )
-    if resolve != "includeBoth":
-        return first if resolve == "preferInput1" else second
-    one, other = fields_of(first.json), fields_of(second.json)
-    same = {name: value for name, value in one.items() if name != REST and other.get(name) == value}
-    different = {
-        name: {"inputA": one.get(name), "inputB": other.get(name)} for name in one | other if name not in same
-    }
-    keys = {name: get_path(one, name) for name, _ in _fields_to_match(scope)}
-    return Item(scope.node.name, [first, second], {"keys": keys, "same": same, "different": different})
