@@ -98,6 +98,40 @@ def test_code_on_a_list_of_unknown_length(source, calls):
     assert calls_after(source, ROWS) == calls
 
 
+@pytest.mark.parametrize(
+    ("source", "calls"),
+    [
+        ("const o = []; for (let i = 1; i <= items.length; i++) o.push({}); return o", (0, 10, 50)),
+        ("const o = []; for (let i = 0; i <= items.length - 1; i++) o.push({}); return o", (0, 10, 50)),
+        ("const o = []; for (let i = 0; i < items.length; i++) o[i] = {i}; return o", (0, 10, 50)),
+        ("const o = []; items.forEach((_, i) => { o[i] = {i} }); return o", (0, 10, 50)),
+        ("for (let i = 0; i < items.length; i++) items[i] = {i}; return items", (0, 10, 50)),
+        ("items[0] = {first: true}; return items", (0, 10, 50)),
+        ("items.splice(0, 0, {}, {}); return items", (0, 12, 52)),
+        ("items.length = 5; return items", (0, 5, 5)),
+        ("const o = []; o[2] = {}; o[0] = {}; o[1] = {}; return o", (0, 3, 3)),
+        ("return Array($json.x ? items.slice(0, 2).length : items.length).fill({})", (0, 10, 50)),
+    ],
+)
+def test_indexes_and_lengths_lose_no_entry(source, calls):
+    assert calls_after(source, ROWS) == calls
+
+
+@pytest.mark.parametrize(
+    "change",
+    ["o.list.splice(0, 3)", "o.list.length = 1", "Object.assign(o, {list: []})", "all[0] = {list: []}"],
+)
+def test_a_change_that_may_not_happen_leaves_the_worst_case(change):
+    start = "const o = {list: [{}, {}, {}, {}]}, all = [o]"
+    assert calls_after(f"{start}; if ($json.body.x) {change}; return all[0].list")[2] == 4
+
+
+@pytest.mark.parametrize("method", ["split", "match", "padStart"])
+def test_a_list_of_run_time_data_as_an_argument_gives_an_unknown(method):
+    arguments = "5, [$json.body.x]" if method == "padStart" else "[$json.body.x]"
+    assert list(unknowns(sent("Say {{ 'a'." + method + "(" + arguments + ") }}")))
+
+
 def test_a_list_inside_run_time_data_takes_the_items_assumption():
     source = "return $json.body.rows.map(row => ({json: row}))"
     assert calls_after(source, settings=assuming(items=7)) == (0, 7, 7)

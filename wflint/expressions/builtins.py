@@ -24,6 +24,7 @@ from wflint.expressions.strings import parsed, url_encoded, whole
 from wflint.expressions.syntax import LONG_LIST
 from wflint.expressions.values import (
     ABSTRACT,
+    REST,
     UNDEFINED,
     Choice,
     Repeat,
@@ -163,9 +164,12 @@ def _from_entries(machine: Machine, pairs: Value = UNDEFINED, *_: Value) -> Valu
 
 
 def _assign(machine: Machine, target: Value = UNDEFINED, *sources: Value) -> Value:
-    record = target if type(target) is dict else overlay({}, target)
+    record = target if type(target) is dict else machine.fresh(overlay({}, target))
+    earlier = {} if machine.weight_for(record) is ONE else dict(record)
     for source in sources:
         overlay(record, source)
+    for name in earlier.keys() - {ANY, REST}:  # the call may not happen
+        record[name] = either([record[name], earlier[name]])
     return record
 
 

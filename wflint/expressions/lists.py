@@ -219,10 +219,14 @@ def _take(index: int) -> Method:
 def _splice(machine: Machine, values: list[Value], arguments: list[Value]) -> list[Value]:
     start, count = _argument(arguments), _argument(arguments, 1)
     if not is_fixed(values) or not is_known([start, count]):
-        return _slice(machine, values, [0, count])
+        removed = _slice(machine, values, [0, count])
+        _push(machine, values, arguments[2:])
+        return removed
     first = max(0, whole(start) + (len(values) if whole(start) < 0 else 0))
     span = slice(first, first + max(0, whole(count, len(values))))
-    removed, values[span] = values[span], arguments[2:]
+    removed, weight = values[span], machine.weight_for(values)
+    spared = [] if weight is ONE else [repeated(PERHAPS, value) for value in removed]
+    values[span] = [*spared, *(repeated(weight, value) for value in arguments[2:])]
     return removed
 
 

@@ -10,7 +10,7 @@ from math import inf
 from wflint.expressions.access import ANY, field_of, fields_of, number_from
 from wflint.expressions.convert import TooMuchWork, to_text
 from wflint.expressions.environment import Environment
-from wflint.expressions.syntax import Tree
+from wflint.expressions.syntax import LONG_LIST, Tree
 from wflint.expressions.values import (
     ABSTRACT,
     REST,
@@ -22,6 +22,7 @@ from wflint.expressions.values import (
     Value,
     either,
     entries,
+    is_fixed,
     length,
     likeliest,
     repeated,
@@ -80,7 +81,8 @@ class Machine:
         self.returned: list[Value] = []  # what the current function may have returned so far
         self.pushes: list[tuple[list[Value], int]] = []
         self.globals: dict[str, Value] = {}
-        self._born: dict[int, tuple[int, Value]] = {}
+        self._born: dict[int, tuple[int, Value]] = {}  # by id: the open regions when it was made
+        self._filled: dict[int, list[Value]] = {}
         self._fuel = _FUEL_PER_EVALUATION
 
     def burn(self, fuel: int = 1) -> None:
@@ -205,12 +207,25 @@ class Machine:
             else:
                 container[name] = value if weight is ONE else either([value, container.get(name, UNDEFINED)])
         elif type(container) is list:
-            if type(key) is int and 0 <= key < len(container):
-                container[key] = value
-            elif key == len(container):
-                self.push(container, value)
-            elif key == "length" and type(value) is int:
-                del container[value:]
+            self._store_entry(container, key, value)
+
+    def _store_entry(self, values: list[Value], key: Value, value: Value) -> None:
+        certain = self.weight_for(values) is ONE
+        if type(key) is int and 0 <= key < len(values):
+            [(times, old)] = entries([values[key]])
+            values[key] = value if certain and times is ONE else repeated(times, either([value, old]))
+        elif type(key) is int and 0 <= key <= len(values) + LONG_LIST:
+            if (gap := key - len(values)) and is_fixed(values):
+                self.burn(gap // ENTRIES_PER_FUEL)
+                values += [UNDEFINED] * gap
+            self.push(values, value)
+        elif key == "length" and type(value) is int and value >= 0:
+            self.burn(len(values) // ENTRIES_PER_FUEL)
+            values[:] = first_of(values, value) if certain else [repeated(PERHAPS, it) for it in values]
+        elif isinstance(key, ABSTRACT) and (not values or id(values) in self._filled):
+            # A run-time index fills a list that began empty. In any other, it replaces an entry.
+            self._filled[id(values)] = values
+            self.push(values, value)
 
     def elements(self, value: Value) -> list[Value]:
         """A value as a list; an unknown one gets an assumed length."""

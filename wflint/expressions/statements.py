@@ -275,14 +275,15 @@ def _passes(machine: Machine, scope: Variables, test: Tree, step: Tree, most: in
     first, end, stride = (evaluate(machine, scope, part) for part in (test[2], test[3], step[3]))
     if not is_number(stride) or stride <= 0:
         return None if is_number(end) and is_number(stride) else machine.assumed_length()
+    skipped = first - (test[1] == "<=")
     if is_number(end):
-        passes = (end - first + (test[1] == "<=")) / stride
+        passes = (end - skipped) / stride
         return exactly(ceil(passes)) if isfinite(passes) and passes > most else None
     size = end.about if type(end) is Unknown else None
     if size is None and stride >= _SHORTEST_CHUNK and test[3][0] == "member":  # it walks through a text
         text = evaluate(machine, scope, test[3][1])
         size = machine.environment.size(text).scaled(CHARACTERS_PER_TOKEN[1])
-    return (size or machine.assumed_length()).shifted(-first).in_batches(stride)
+    return (size or machine.assumed_length()).shifted(-skipped).in_batches(stride)
 
 
 _RUNNERS: dict[str, Callable[[Machine, Variables, Tree], Jump | None]] = {

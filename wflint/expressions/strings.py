@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from wflint.assumptions import TOKENS_PER_WORD
 from wflint.expressions.access import boolean_from, number_from
-from wflint.expressions.convert import MOST_CHARACTERS, TooMuchWork, is_number, to_number, to_string
+from wflint.expressions.convert import MOST_CHARACTERS, TooMuchWork, is_known, is_number, to_number, to_string
 from wflint.expressions.json_text import parse_json
 from wflint.expressions.machine import Machine, Thrown
 from wflint.expressions.patterns import Pattern, groups
@@ -49,7 +49,7 @@ def string_method(machine: Machine, text: Value, name: str, arguments: list[Valu
         return concat([text, *map(to_string, arguments)])
     if name == "parseJson":
         return parsed(text)
-    if type(text) is str and name in _KNOWN and not any(isinstance(it, ABSTRACT) for it in arguments):
+    if type(text) is str and name in _KNOWN and is_known(arguments):
         machine.burn(len(text) // _CHARACTERS_PER_FUEL)
         return _KNOWN[name](text, first, second)
     if name in _TESTS:

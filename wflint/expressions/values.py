@@ -111,7 +111,8 @@ def _is_among(value: Value, others: list[Value]) -> bool:
         if type(other) is not kind:
             continue
         if kind is Unknown:
-            if value[:4] == other[:4] and value.size is other.size and value.counted == other.counted:
+            same_field = value[:4] == other[:4] and value.counted == other.counted
+            if same_field and value.size is other.size and value.about is other.about:
                 return True
         elif kind in (str, int, float) and value == other:
             return True
