@@ -59,6 +59,17 @@ def test_files_that_no_one_calls_are_parsed_at_most_once(paths, monkeypatch):
     assert sum(b"Bystander" in content for content in parsed) == (paths == ["."])
 
 
+def test_an_own_id_that_is_no_expression_starts_no_search(monkeypatch):
+    Flow(hourly(), calls("{{ $workflow.id }}"), name="Caller").write(Path("a.json"))
+    Flow(hourly(), ask(), name="Bystander workflow").write(Path("b.json"))
+    parsed = []
+    monkeypatch.setattr(
+        documents, "parse_json", lambda content: parsed.append(content) or json.loads(content)
+    )
+    open_project([]).map(cost)
+    assert sum(b"Bystander" in content for content in parsed) == 1
+
+
 def test_callers_at_any_depth_and_the_rest_of_the_project():
     write_chain()
     Flow(hourly(), calls("={{ $json.which }}"), name="Dynamic").write(Path("dynamic.json"))

@@ -31,10 +31,10 @@ def entry_of(workflow: Workflow) -> Entry:
     for node in workflow.all_nodes:
         if node.kind in _CALLING:
             target = node.get("workflowId", "value") or node.get("workflowId")
-            written = str(target).removeprefix("=") if isinstance(target, str | int) else ""
-            if not re.fullmatch(r"\{\{\s*\$workflow\.id\s*\}\}", written):
+            written = str(target) if isinstance(target, str | int) else ""
+            if not re.fullmatch(r"=\{\{\s*\$workflow\.id\s*\}\}", written):
                 name = node.choice("workflowId", "cachedResultName") or None
-                calls.append(("" if "{{" in written else written, name))
+                calls.append(("" if "{{" in written else written.removeprefix("="), name))
     return Entry(workflow.key, workflow.id, workflow.name, tuple(calls))
 
 
