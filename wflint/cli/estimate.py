@@ -69,6 +69,7 @@ def command(
     )
     for message in project.notices:
         notice(message)
+    explain = explain and form in ("text", "json")  # the others have no place for it
     with progress() as advance:
         results = project.map(partial(_estimated, explain=explain), advance)
     workflows = [workflow for workflow, _ in results]
