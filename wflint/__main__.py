@@ -16,14 +16,20 @@ def main() -> None:
     statuses: list[int] = []
     atexit.register(_end_at_once, statuses)  # the first to be registered runs last
     try:
-        from wflint.cli.app import cli
+        from wflint.edge.workers import unhindered
 
-        cli(prog_name="wflint")
+        unhindered(_run)  # imports nest as deeply as a walk does
     except KeyboardInterrupt:  # while it was still starting
         sys.exit(130)
     except SystemExit as end:
         statuses += [end.code] if isinstance(end.code, int) else []
         raise
+
+
+def _run() -> None:
+    from wflint.cli.app import cli
+
+    cli(prog_name="wflint")
 
 
 def _end_at_once(statuses: list[int]) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
-from wflint.workflow.editing import Edit, edited
+from wflint.workflow.editing import edited
+from wflint.workflow.model import Edit
 
 
 @pytest.mark.parametrize(

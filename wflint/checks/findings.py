@@ -7,8 +7,7 @@ from typing import NamedTuple
 from wflint.analysis.results import Step
 from wflint.nodes.calls import Place
 from wflint.settings import Severity
-from wflint.workflow.editing import Edit
-from wflint.workflow.model import Location
+from wflint.workflow.model import Edit, Location
 from wflint.workflow.positions import extents, lines_and_columns, offset_of
 
 RANKS: dict[Severity, int] = {"error": 0, "warning": 1, "info": 2}

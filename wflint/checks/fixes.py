@@ -9,7 +9,7 @@ from wflint.checks.subject import Subject
 from wflint.expressions.references import node_references
 from wflint.expressions.template import split_template
 from wflint.nodes.calls import Place
-from wflint.workflow.editing import Edit
+from wflint.workflow.model import Edit
 from wflint.workflow.reach import upstream
 
 FIXABLE = ("missing-equals", "wrong-cap-field", "unescaped-json", "default-model")

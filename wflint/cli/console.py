@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wflint.edge.writing import write_atomically
 from wflint.errors import InputError, Problem
 from wflint.keys import without_keys
 from wflint.reports.text import Line, plain, printable, span
@@ -25,6 +24,8 @@ def emit(report: str | Iterable[Line], output: Path | None = None) -> None:
     encoding = "utf-8" if output or isinstance(report, str) else sys.stdout.encoding
     content = text.encode(encoding, "backslashreplace")
     if output:
+        from wflint.edge.writing import write_atomically
+
         write_atomically(output, content)
         return
     try:

@@ -44,12 +44,13 @@ class Worker(Generic[R]):
 
     def __call__(self, batch: Batch) -> list[Outcome[R]]:
         self.index.known.update(batch.known or {})
-        outcomes = []
+        outcomes: list[Outcome[R]] = []
         for file in batch.files:
+            if (
+                outcomes
+            ):  # the last walk's garbage is cheapest to free, and to reuse, while it is in the cache
+                gc.collect(0)
             outcomes.append(self._file(file, put_off=batch.known is None))
-            gc.collect(
-                0
-            )  # a walk's garbage is cheapest to free, and to reuse, while it is still in the cache
         return outcomes
 
     def _file(self, file: File, put_off: bool) -> Outcome[R]:

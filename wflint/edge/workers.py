@@ -37,22 +37,22 @@ def rare_collections() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def _unhindered(work: Work[Task, Result], task: Task) -> Result:
+def unhindered(work: Callable[..., Result], *arguments: Any) -> Result:
     with rare_collections():
-        return work(task)
+        return work(*arguments)
 
 
 # CPython keeps frames in 16 KB blocks, and maps and unmaps one each time a call crosses into the next. A walk
 # whose inner loop happens to sit on such a border takes three times as long. One huge frame makes it allocate
 # a block with room for all the frames above.
-_unhindered.__code__ = _unhindered.__code__.replace(co_stacksize=2**16)
+unhindered.__code__ = unhindered.__code__.replace(co_stacksize=2**16)
 
 
 @contextmanager
 def pool(work: Work[Task, Result], workers: int) -> Iterator[Mapper[Task, Result]]:
     """A function that maps `work` over tasks. Each process gets `work` once, and keeps its caches."""
     if workers == 1:
-        yield partial(map, partial(_unhindered, work))
+        yield partial(map, partial(unhindered, work))
         return
     import multiprocessing
     import threading
@@ -106,4 +106,4 @@ def _end_with_parent() -> None:
 
 
 def _run(task: Any) -> Any:
-    return _unhindered(_work, task)
+    return unhindered(_work, task)

@@ -60,9 +60,9 @@ def _places(name: str, provider: str | None) -> Iterator[tuple[str, tuple[str, .
         name = "ft:" + name.partition(".ft-")[0]
     elif name.startswith("arn:"):
         name = name.rpartition("/")[2]
-    spellings = dict.fromkeys([*names.stems(name), *names.stems(names.without_region(name))])
     for listers in _listers(name, provider):
-        yield from ((spelling, listers) for spelling in spellings)
+        for whole in dict.fromkeys([name, names.without_region(name)]):
+            yield from ((stem, listers) for stem in names.stems(whole))
     if provider == "bedrock":
         yield from ((stem, names.MAKERS) for stem in names.stems(names.plain(name)))
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from unicodedata import combining, east_asian_width
 
 # Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -31,7 +30,8 @@ def span(cell: Cell) -> Span:
 
 
 def plain(lines: Iterable[Line]) -> str:
-    return "".join("".join(span(cell).text for cell in line).rstrip() + "\n" for line in lines)
+    texts = ("".join([cell if isinstance(cell, str) else cell.text for cell in line]) for line in lines)
+    return "".join(printable(text).rstrip() + "\n" for text in texts)
 
 
 def spaced(blocks: Iterable[Sequence[Line]]) -> list[Line]:
@@ -42,6 +42,8 @@ def spaced(blocks: Iterable[Sequence[Line]]) -> list[Line]:
 def width(text: str) -> int:
     if text.isascii():
         return len(text)
+    from unicodedata import combining, east_asian_width
+
     return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
 
 

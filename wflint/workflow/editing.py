@@ -5,18 +5,10 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from wflint.workflow.model import JsonPath
+from wflint.workflow.model import Edit
 from wflint.workflow.positions import Extent, extents
 
 _CHARACTER = r"(?is)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|."
-
-
-class Edit(NamedTuple):
-    """Set the value at a path from the file's root."""
-
-    json_path: JsonPath
-    value: Any
-    span: tuple[int, int] | None = None  # only these characters of the text that is there are replaced
 
 
 class _Splice(NamedTuple):

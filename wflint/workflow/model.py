@@ -106,3 +106,11 @@ class Location(NamedTuple):
     path: str
     node: str | None
     json_path: JsonPath
+
+
+class Edit(NamedTuple):
+    """Set the value at a path from the file's root."""
+
+    json_path: JsonPath
+    value: Any
+    span: tuple[int, int] | None = None  # only these characters of the text that is there are replaced

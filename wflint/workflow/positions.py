@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wflint.workflow.model import JsonPath
 
 _decode = json.JSONDecoder(strict=False).raw_decode
-_GAP = re.compile(r"[\s,:\ufeff]*")
+_GAP = re.compile(r"\ufeff?[\s,:]*")
 
 
 class Extent(NamedTuple):

@@ -10,7 +10,6 @@ from wflint.checks.registry import rule
 from wflint.checks.subject import Subject
 from wflint.keys import is_random, keys_in, may_hold_key
 from wflint.nodes.calls import Place
-from wflint.nodes.direct.credentials import literal_credentials
 from wflint.workflow.model import JsonPath, Node
 
 _REMEDY = "revoke the key, as the file's history keeps it, and put the new one in an n8n credential"
@@ -64,6 +63,8 @@ def _by_use(subject: Subject) -> Iterator[tuple[str, Hit]]:
     """Keys of any shape that an HTTP node sends to a known provider."""
     for step in subject.all_steps:
         if step.request.body and (provider := step.request.model.provider):
+            from wflint.nodes.direct.credentials import literal_credentials
+
             for place, key in literal_credentials(step.node):
                 if is_random(key):
                     yield (

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from wflint.analysis.levers import is_guess
 from wflint.analysis.results import Step
 from wflint.assumptions import ASSUMPTIONS
 from wflint.checks.budgets import breaches, costs, dearest, gated
@@ -50,6 +49,8 @@ def expensive_step(subject: Subject) -> Iterator[Hit]:
         limit = _limit(subject, "usd-per-step", step)
         if step.usd is None or round(gated(step.usd, gate), 8) <= limit:
             continue
+        from wflint.analysis.levers import is_guess
+
         guesses = [assumed for assumed in step.assumptions() if is_guess(assumed)]
         if gate == "expected" and step.usd.expected - _for_a_long_answer(step, guesses) <= limit:
             continue
