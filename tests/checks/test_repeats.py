@@ -24,6 +24,14 @@ def test_a_constant_prompt_saves_all_calls_but_one():
     assert found.saving_usd_per_run == pytest.approx(4 * HELLO_USD)
 
 
+def test_only_ten_savings_of_a_workflow_get_a_walk_of_their_own():
+    flow = Flow(webhook(), listed(5))
+    for number in range(12):
+        flow.link(listed(5), ask(f"Ask {number}"))
+    savings = [found.saving_usd_per_run for found in findings("constant-prompt", flow, settings=ANSWERS)]
+    assert savings == [*[pytest.approx(4 * HELLO_USD)] * 10, None, None]
+
+
 @pytest.mark.parametrize(
     ("prompt", "found"),
     [
@@ -132,6 +140,16 @@ def test_a_fan_out_is_priced_once_for_its_source_unless_its_size_is_set():
     [found] = findings("unlimited-fan-out", flow, settings=ANSWERS)
     assert "$0.326 a run for 1,000 entries" in found.message  # 2,000 times HELLO_USD
     assert places("unlimited-fan-out", flow, settings=setting("Rows", "items", 30)) == []
+
+
+def test_each_list_is_priced_with_the_others_as_they_are():
+    flow = Flow(webhook(), sheet("Left"), ask("Ask left"))
+    flow.link(webhook(), sheet("Right")).link(sheet("Right"), ask("Ask right"))
+    flow.link(ask("Ask right"), sheet("Inner")).link(sheet("Inner"), ask("Ask inner"))
+    found = {it.location.node: it.message for it in findings("unlimited-fan-out", flow, settings=ANSWERS)}
+    assert "$0.163 a run" in found["Left"]  # 1,000 times HELLO_USD
+    assert "$1.80 a run" in found["Right"]  # 1,000 calls, and 10 for each of them
+    assert "$1.63 a run" in found["Inner"]  # 1,000 calls for each of 10
 
 
 def cycle(test):

@@ -11,6 +11,7 @@ from wflint.nodes.calls import Call, Place
 from wflint.workflow.model import Location, Node, Workflow
 
 Found = TypeVar("Found")
+MOST_WALKED_SAVINGS = 10  # of one workflow, so that its time stays in step with its size
 
 
 class Subject:
@@ -21,6 +22,7 @@ class Subject:
         self.analyzer = analyzer
         self.remembered: dict[object, Any] = {}
         self.rise: str | None = None  # how it has become dearer since the baseline
+        self._walked_savings = 0
         self.workflow = estimate.workflow
         self.settings = estimate.settings
         self.notes = list(directives(self.workflow.all_nodes))
@@ -77,6 +79,9 @@ class Subject:
 
     def saving(self, changed: Workflow) -> float | None:
         """What a changed workflow saves a run. It costs a second walk."""
+        if self._walked_savings == MOST_WALKED_SAVINGS:
+            return None
+        self._walked_savings += 1
         before, after = self.estimate.usd_per_run, self.analyzer.estimate(changed).usd_per_run
         return _gain(before.expected, after.expected) if before and after else None
 

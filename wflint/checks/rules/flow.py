@@ -1,7 +1,7 @@
 """Shapes of the graph that repeat a call, or that drop its answer."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from math import inf
 
 from wflint.analysis.results import Step
@@ -16,7 +16,7 @@ from wflint.expressions.values import known_text, unknowns
 from wflint.nodes.calls import Place
 from wflint.nodes.core.sources import is_list_source, reads_everything
 from wflint.nodes.exposure import is_gate, is_store, may_count_passes, returns_last_output
-from wflint.quantity import assumptions_in
+from wflint.quantity import Trace, assumptions_in
 from wflint.settings import Amount
 from wflint.wording import usd
 from wflint.workflow.model import Edge, Node, Workflow
@@ -66,35 +66,53 @@ def _endless(subject: Subject) -> dict[str, list[int]]:
 
 @rule
 def unlimited_fan_out(subject: Subject) -> Iterator[Hit]:
-    workflow = subject.workflow
-    paid = [step for step in subject.estimate.steps if step.calls.expected > 1 and _is_worth_limiting(step)]
-    for name in _guessed_lists(workflow, paid):
-        node = workflow.nodes.get(name)
-        if not node or not reads_everything(node) or re.search(_HOLDS_SETTINGS, name):
-            continue
-        unfiltered = downstream(workflow, [name], is_gate)
-        steps = [
-            step
-            for step in paid
-            if subject.main_node(step) in unfiltered
-            and name in _guessed_lists(workflow, [step])
-            and is_followed(subject, step.calls)
-        ]
-        if steps := steps and _with_long_list(subject, name, steps):
+    workflow, fed = subject.workflow, _fed_by_whole_lists(subject)
+    # Lists whose steps rest on none of the others can all be tried in one walk.
+    apart = {
+        name
+        for name, steps in fed.items()
+        if _guessed_lists(workflow, (trace for step in steps for trace in step.traces())) & fed.keys()
+        == {name}
+    }
+    together = _with_long_lists(subject, apart) if apart else {}
+    for name, before in fed.items():
+        longer = together if name in apart else _with_long_lists(subject, {name})
+        # Calls must keep up with the list, so that any limit on the way counts.
+        least = {_key(step): max(_LONG_LIST, 10 * step.calls.expected) for step in before}
+        if steps := [it for key in least for it in longer.get(key, ()) if it.calls.expected >= least[key]]:
             cost = sum(step.usd.expected for step in steps if step.usd)
             yield Hit(
-                Place(node),
+                Place(workflow.nodes[name]),
                 f'"{name}" reads a list with no filter or limit, and "{dearest(steps).node.name}" makes a '
                 "call for each entry" + (f": {usd(cost)} a run for {_LONG_LIST:,} entries" if cost else ""),
                 "filter out the entries that are done, add a limit, or set this node's items in wflint.toml",
             )
 
 
-def _guessed_lists(workflow: Workflow, steps: list[Step]) -> Collection[str]:
-    """The nodes with a list of assumed length that the steps' calls rest on."""
+def _fed_by_whole_lists(subject: Subject) -> dict[str, list[Step]]:
+    """By each node that reads a whole list, the steps that its entries reach with no test on the way."""
+    workflow = subject.workflow
+    paid = [step for step in subject.estimate.steps if step.calls.expected > 1 and _is_worth_limiting(step)]
+    unfiltered = {
+        name: downstream(workflow, [name], is_gate)
+        for name in _guessed_lists(workflow, (step.calls.trace for step in paid))
+        if (node := workflow.nodes.get(name))
+        and reads_everything(node)
+        and not re.search(_HOLDS_SETTINGS, name)
+    }
+    fed: dict[str, list[Step]] = {}
+    for step in paid if unfiltered else ():
+        for name in sorted(_guessed_lists(workflow, [step.calls.trace])):
+            if subject.main_node(step) in unfiltered.get(name, ()) and is_followed(subject, step.calls):
+                fed.setdefault(name, []).append(step)
+    return fed
+
+
+def _guessed_lists(workflow: Workflow, traces: Iterable[Trace]) -> set[str]:
+    """The nodes whose lists are of assumed length."""
     return {
-        assumed.node or "": None
-        for assumed in assumptions_in(step.calls.trace for step in steps)
+        assumed.node or ""
+        for assumed in assumptions_in(traces)
         if (assumed.key, assumed.source, assumed.workflow) == ("items", "default", workflow.name)
     }
 
@@ -105,15 +123,19 @@ def _is_worth_limiting(step: Step) -> bool:
     return request.kind != "embedding" and not request.fault and step.gap != "missing-workflow"
 
 
-def _with_long_list(subject: Subject, source: str, steps: list[Step]) -> list[Step]:
-    """Those of the steps whose calls keep up with the list, so that any limit on the way counts."""
-    settings = subject.analyzer.settings
-    overrides = settings.overrides._replace(nodes={source: {"items": Amount(_LONG_LIST, _LONG_LIST)}})
+def _with_long_lists(subject: Subject, sources: set[str]) -> dict[Hashable, list[Step]]:
+    """Each node's steps, were the lists of these nodes long."""
+    settings, long = subject.analyzer.settings, {"items": Amount(_LONG_LIST, _LONG_LIST)}
+    overrides = settings.overrides._replace(nodes=dict.fromkeys(sources, long))
     longer = subject.analyzer.with_settings(settings._replace(overrides=overrides)).estimate(subject.workflow)
-    least = {(it.workflow.key, it.node.place): max(_LONG_LIST, 10 * it.calls.expected) for it in steps}
-    return [
-        it for it in longer.steps if it.calls.expected >= least.get((it.workflow.key, it.node.place), inf)
-    ]
+    steps: dict[Hashable, list[Step]] = {}
+    for step in longer.steps:
+        steps.setdefault(_key(step), []).append(step)
+    return steps
+
+
+def _key(step: Step) -> Hashable:
+    return step.workflow.key, step.node.place
 
 
 @rule
