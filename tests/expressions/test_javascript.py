@@ -180,3 +180,12 @@ def test_a_document_is_cut_into_as_many_chunks_as_its_size_asks():
         for (let i = 0; i < text.length; i += 4500) chunks.push({text: text.slice(i, i + 4500)});
         return chunks"""
     assert calls_after(source) == (0, 2, 10)  # 2,000 and 10,000 tokens of 4.5 characters
+
+
+@pytest.mark.parametrize(("test", "tokens"), [("text.length > 450", 100), ("$json.body.brief", 2000)])
+def test_only_a_test_of_its_length_makes_a_cut_certain(test, tokens):
+    cut = code(
+        "Cut", f"const text = $json.body.transcript; return {{text: {test} ? text.slice(0, 450) : text}}"
+    )
+    result = estimate(Flow(webhook(), cut, ask(prompt="{{ $json.text }}")))
+    assert step(result, "Ask").prompt.messages == tokens

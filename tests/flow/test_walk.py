@@ -311,3 +311,7 @@ def test_a_fetched_page_is_sized_as_one():
 def test_a_chat_event_usually_holds_one_message():
     split = node("Split", "splitOut", fieldToSplitOut="messages")
     assert calls(estimate(Flow(node("Chat", "whatsAppTrigger"), split, ask()))) == (0, 1, 10)
+
+
+def test_runs_that_reach_no_step_are_not_counted_beside_those_that_do():
+    assert estimate(Flow(hourly(), ask()).link(hourly("Tidy"), node("Rest", "noOp"))).runs_per_day == 24

@@ -69,6 +69,7 @@ def daily(triggers: Sequence[Trigger]) -> tuple[float | None, Quantity | None]:
     counted = [trigger for trigger in triggers if trigger.runs_per_day]
     if not counted or any(trigger.lacks_traffic for trigger in triggers):
         return None, None
+    counted = [trigger for trigger in counted if trigger.steps] or counted
     runs = sum(trigger.runs_per_day.expected for trigger in counted if trigger.runs_per_day)
     costs = [trigger.usd_per_day for trigger in counted]
     return runs, tidy(total([usd for usd in costs if usd])) if all(costs) else None

@@ -55,6 +55,8 @@ def _receiver(machine: Machine, scope: Variables, tree: Tree) -> Value:
 
 def _member(machine: Machine, scope: Variables, tree: Tree) -> Value:
     value, key = _receiver(machine, scope, tree), evaluate(machine, scope, tree[2])
+    if key == "length":
+        machine.has_measured = True
     return value.get(key) if isinstance(value, Object) else member(value, key)
 
 

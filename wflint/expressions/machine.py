@@ -77,6 +77,7 @@ class Machine:
         self.is_code = is_code  # a Code node may change the data that it is handed
         self.regions: list[Quantity] = []
         self.doubts = 0  # how often run-time data has had a say
+        self.has_measured = False
         self.spins = 0  # passes of `for` and `while` loops
         self.returned: list[Value] = []  # what the current function may have returned so far
         self.pushes: list[tuple[list[Value], int]] = []

@@ -60,7 +60,8 @@ def string_method(machine: Machine, text: Value, name: str, arguments: list[Valu
     if name in _SHORT:
         return Unknown(machine.environment.node_name, "field-tokens", shape="text")
     if name in ("slice", "substring", "substr"):
-        return _cut(text, name, first, second)
+        cut = _cut(text, name, first, second)
+        return cut._replace(after_measuring=machine.has_measured) if type(cut) is Clipped else cut
     node = machine.environment.node_name
     source = first.source if isinstance(first, Pattern) else first
     if name == "split":
@@ -102,7 +103,7 @@ def _escaped(text: Value) -> Value:
     if type(text) is Choice:
         return either(map(_escaped, text.options))
     if type(text) is Clipped:
-        return Clipped(_escaped(text.text), text.characters)
+        return text._replace(text=_escaped(text.text))
     if type(text) is Text:
         return Text(tuple(_escaped(part) for part in text.parts))
     if type(text) is str:

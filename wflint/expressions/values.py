@@ -76,6 +76,7 @@ class Clipped(NamedTuple):
 
     text: Value
     characters: int
+    after_measuring: bool = False  # the code had read a length, so it may cut only what is too long
 
 
 ABSTRACT = (Unknown, Text, Repeat, Choice, Json, Clipped)
@@ -94,7 +95,7 @@ def either(options: Iterable[Value]) -> Value:
     # `text.length > 400 ? text.slice(0, 400) : text` is never longer than the cut.
     for value in distinct if len(distinct) == 2 else ():
         start = value.parts[0] if type(value) is Text else value
-        if type(start) is Clipped and _is_among(start.text, distinct):
+        if type(start) is Clipped and start.after_measuring and _is_among(start.text, distinct):
             return value
     if len(distinct) > _MOST_OPTIONS:  # the longest texts matter most
         distinct.sort(key=lambda value: -len(value) if type(value) is str else -inf)
