@@ -315,3 +315,11 @@ def test_a_chat_event_usually_holds_one_message():
 
 def test_runs_that_reach_no_step_are_not_counted_beside_those_that_do():
     assert estimate(Flow(hourly(), ask()).link(hourly("Tidy"), node("Rest", "noOp"))).runs_per_day == 24
+
+
+def test_a_model_that_is_attached_but_never_called_is_listed():
+    guard = node("Guard", "lc.guardrails", 2, text="Hello", guardrails={"keywords": "refund"})
+    flow = Flow(webhook(), guard).plug(node("Model", "lc.lmChatOpenAi", model="small"), guard)
+    [listed] = estimate(flow).steps
+    assert (listed.model_name, listed.calls.high, listed.usd.high) == ("small", 0, 0)
+    assert "never call it" in listed.idle

@@ -12,6 +12,8 @@ from wflint.errors import InputError
 from wflint.flow.runs import Run, dry_run, runs_of
 from wflint.flow.session import Library, Session
 from wflint.nodes.calls import Call
+from wflint.nodes.context import Spender
+from wflint.nodes.spenders import model_user
 from wflint.pricing.catalog import Catalog
 from wflint.quantity import ZERO, Quantity
 from wflint.settings import Settings
@@ -113,17 +115,22 @@ def _idle_steps(
     active = {place for owner, place, _, _ in found if owner == workflow.key}
     roots = {step.root.place for step in found.values() if step.workflow is workflow}
     steps: list[Step] = []
+
+    def list_calls_of(node: Node, spender: Spender, reason: str) -> None:
+        sums = tally(dry_run(session, workflow, node, spender)).steps
+        new = [key for key in sums if key[0] == workflow.key and key[1] not in active]
+        steps.extend(idle(step_from(sums[key], session), reason) for key in new)
+        active.update(key[1] for key in new)
+
     wired: set[str] = set()
     spenders = session.subject(workflow).spenders
     for node, spender in sorted(spenders, key=lambda pair: pair[0].name in workflow.owners):
-        if node.place in active or node.place in roots:
-            continue
-        wired = wired or downstream(workflow, [run.trigger.name for run in runs])
-        reason, before = _why_idle(workflow, node, wired), len(steps)
-        for (owner, place, _, _), sums in tally(dry_run(session, workflow, node, spender)).steps.items():
-            if owner == workflow.key and place not in active:
-                steps.append(idle(step_from(sums, session), reason))
-        active.update(step.node.place for step in steps[before:])
+        if node.place not in active and node.place not in roots:
+            wired = wired or downstream(workflow, [run.trigger.name for run in runs])
+            list_calls_of(node, spender, _why_idle(workflow, node, wired))
+    for node in map(workflow.nodes.__getitem__, workflow.sub_nodes):
+        if node.place not in active and (spender_if_used := model_user(node, workflow)):
+            list_calls_of(node, spender_if_used, "a model is attached, but its settings never call it")
     return steps
 
 

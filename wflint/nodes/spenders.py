@@ -71,6 +71,14 @@ def spender_for(node: Node, workflow: Workflow) -> Spender | None:
     return found
 
 
+def model_user(node: Node, workflow: Workflow) -> Spender | None:
+    """For a node with a chat model: one call to it, whatever the node's settings say."""
+    is_model = node.kind.startswith(("lc.lm", "lc.modelSelector"))
+    if node.disabled or is_model or not _uses(node, workflow, "ai_languageModel"):
+        return None
+    return Spender(loaded("cluster.asking.ask_once"))
+
+
 def _uses(node: Node, workflow: Workflow, *ports: str) -> bool:
     """Whether it has a sub-node on one of these ports, without being a chat model itself."""
     if workflow.sub_nodes.get(node.name, {}).keys().isdisjoint(ports):

@@ -171,7 +171,7 @@ def test_guardrails_make_one_call_for_each_check_that_needs_a_model():
         "custom": {"guardrail": [{"prompt": "Flag threats."}]},
     }
     assert bounds(asked(guardrails(checks)).calls) == (2, 2, 2)
-    assert not run(guardrails({"keywords": "a"})).steps
+    assert [it.calls.high for it in run(guardrails({"keywords": "a"})).steps] == [0]
     assert not run(guardrails(checks, operation="sanitize")).steps
 
 

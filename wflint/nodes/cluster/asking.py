@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from wflint.expressions.values import Value
 from wflint.nodes.calls import Call, Message, Place, Request
 from wflint.nodes.cluster.models import blank_requests, without_model
 from wflint.nodes.cluster.parameters import as_number, plugged
-from wflint.nodes.context import Context
+from wflint.nodes.context import Context, answer_of
 from wflint.quantity import ZERO, Quantity
 from wflint.workflow.model import Node
 
@@ -35,6 +36,10 @@ def ask(
     """Make one call. `fields` are further fields of the `Request`."""
     found = routes(context, node, messages=tuple(messages), **fields)
     return [way.send(request, context=retrieved) for way, request in found][0]  # noqa: RUF015
+
+
+def ask_once(context: Context, node: Node) -> Value:
+    return answer_of(ask(context, node, ()))
 
 
 def _with(request: Request, fields: dict[str, Any]) -> Request:
