@@ -172,7 +172,7 @@ def test_guardrails_make_one_call_for_each_check_that_needs_a_model():
     }
     assert bounds(asked(guardrails(checks)).calls) == (2, 2, 2)
     assert [it.calls.high for it in run(guardrails({"keywords": "a"})).steps] == [0]
-    assert not run(guardrails(checks, operation="sanitize")).steps
+    assert [it.calls.high for it in run(guardrails(checks, operation="sanitize")).steps] == [0]
 
 
 def test_an_evaluation_judges_with_its_model():
