@@ -323,3 +323,13 @@ def test_a_model_that_is_attached_but_never_called_is_listed():
     [listed] = estimate(flow).steps
     assert (listed.model_name, listed.calls.high, listed.usd.high) == ("small", 0, 0)
     assert "never call it" in listed.idle
+
+
+@pytest.mark.parametrize(("endless", "high"), [(False, 100 * (8 * 0.4e-6 + 1000 * 1.6e-6)), (True, inf)])
+def test_shared_traffic_may_all_go_to_the_trigger_with_the_worst_case(endless, high):
+    usual, risky = ask("Usual", model="gpt-4.1", max_tokens=100), ask("Risky", max_tokens=1000)
+    flow = Flow(webhook(), usual).link(webhook("Other"), risky)
+    if endless:
+        flow.link(risky, risky)
+    daily = estimate(flow, settings=assuming(runs_per_day=100, answer_tokens=100)).usd_per_day
+    assert daily[1:3] == pytest.approx((100 * (8 * 2e-6 + 100 * 8e-6), high))

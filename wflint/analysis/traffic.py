@@ -11,24 +11,26 @@ from wflint.settings import WorkflowSettings
 def with_traffic(triggers: list[Trigger], settings: WorkflowSettings) -> list[Trigger]:
     """A trigger's own setting wins, then its schedule. The workflow's setting is for all other runs."""
     own = [_own_traffic(trigger, settings) for trigger in triggers]
-    stated = settings.find("runs-per-day")
-    if stated:
-        unknown = [
-            at
-            for at, it in enumerate(triggers)
-            if own[at] is None and it.kind in ("event", "poll", "schedule")
-        ]
-        unknown = [at for at in unknown if triggers[at].steps] or unknown
-        if not unknown and settings.is_own("runs-per-day"):  # it is about the schedule, or runs by hand
-            unknown = [
-                at for at, it in enumerate(triggers) if not settings.is_set("runs-per-day", it.node.name)
-            ]
-            own = [None if at in unknown else runs for at, runs in enumerate(own)]
-        if unknown:  # all go to the dearest, as nothing says how they divide
-            dearest = max(unknown, key=lambda at: triggers[at].priced_usd_per_run.expected)
-            for at in unknown:
-                own[at] = settings.assume("runs-per-day", None, ZERO) if at == dearest else ZERO
-    return [_running(trigger, runs) for trigger, runs in zip(triggers, own, strict=True)]
+    sharing = _sharing(triggers, own, settings)
+    result = [_running(it, ZERO if at in sharing else own[at]) for at, it in enumerate(triggers)]
+    if sharing:
+        # Nothing says how the runs divide: all are expected at the dearest, and at worst go to the worst.
+        dearest = max(sharing, key=lambda at: triggers[at].priced_usd_per_run.expected)
+        worst = max(triggers[at].priced_usd_per_run.high for at in sharing)
+        result[dearest] = _running(triggers[dearest], settings.assume("runs-per-day", None, ZERO), worst)
+    return result
+
+
+def _sharing(triggers: list[Trigger], own: list[Quantity | None], settings: WorkflowSettings) -> list[int]:
+    """The triggers that the workflow's `runs-per-day` is about."""
+    if not settings.find("runs-per-day"):
+        return []
+    unknown = [
+        at for at, it in enumerate(triggers) if own[at] is None and it.kind in ("event", "poll", "schedule")
+    ]
+    if not unknown and settings.is_own("runs-per-day"):  # it is about the schedule, or runs by hand
+        return [at for at, it in enumerate(triggers) if not settings.is_set("runs-per-day", it.node.name)]
+    return [at for at in unknown if triggers[at].steps] or unknown
 
 
 def _own_traffic(trigger: Trigger, settings: WorkflowSettings) -> Quantity | None:
@@ -51,7 +53,7 @@ def _own_traffic(trigger: Trigger, settings: WorkflowSettings) -> Quantity | Non
     )
 
 
-def _running(trigger: Trigger, runs: Quantity | None) -> Trigger:
+def _running(trigger: Trigger, runs: Quantity | None, worst_run: float = 0) -> Trigger:
     polls = None
     if trigger.kind == "poll":
         from wflint.nodes.schedules import polls_per_day  # most workflows start without it
@@ -61,7 +63,8 @@ def _running(trigger: Trigger, runs: Quantity | None) -> Trigger:
         return trigger
     if runs and not runs.low:
         runs = runs._replace(low=runs.expected)
-    daily = tidy(runs.times(trigger.usd_per_run)) if runs and trigger.usd_per_run else None
+    usd = trigger.usd_per_run
+    daily = tidy(runs.times(usd._replace(high=max(usd.high, worst_run)))) if runs and usd else None
     return trigger._replace(runs_per_day=runs, polls_per_day=polls, usd_per_day=daily)
 
 
