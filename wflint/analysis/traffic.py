@@ -44,13 +44,11 @@ def _own_traffic(trigger: Trigger, settings: WorkflowSettings) -> Quantity | Non
         return settings.assume("runs-per-day", node.name, ZERO)
     if scheduled is not None:
         return exactly(scheduled, "runs a day", node.name)
-    measured = settings.is_set("runs-per-day", node.name) and trigger.kind not in ("manual", "sub-workflow")
+    if trigger.kind in ("manual", "sub-workflow") or not settings.is_set("runs-per-day", node.name):
+        return None
+    # What was measured at the trigger gives way to the config of its workflow.
     found = settings.find("runs-per-day", node.name)
-    return (
-        settings.assume("runs-per-day", node.name, ZERO)
-        if measured and found and found[1] != "config"
-        else None
-    )
+    return settings.assume("runs-per-day", node.name, ZERO) if found and found[1] == "calibration" else None
 
 
 def _running(trigger: Trigger, runs: Quantity | None, worst_run: float = 0) -> Trigger:

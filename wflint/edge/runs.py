@@ -14,10 +14,10 @@ from wflint.edge.reading import parse_json, read_path, read_stream
 from wflint.edge.scanning import NEVER_SCANNED, STDIN
 from wflint.errors import InputError, Problem
 from wflint.usage import digests
-from wflint.usage.fields import at
 from wflint.usage.ledger import Ledger
 from wflint.usage.records import Run
 from wflint.usage.run_reports import read_result, time_in_name
+from wflint.workflow.model import at
 
 _SIGNS = (b'"results"', b'"runData"', b'"workflowId"', digests.MARK.encode())
 _NEITHER = "not a run report or an execution"

@@ -7,10 +7,10 @@ from itertools import zip_longest
 from typing import Any
 
 from wflint.tokens.counting import count
-from wflint.usage.fields import at, label, listed, time_of
+from wflint.usage.fields import label, listed, time_of
 from wflint.usage.records import Passage, Run, Spend, execution_key
 from wflint.usage.stored_calls import own_spends, sub_node_spends
-from wflint.workflow.model import Node, Workflow
+from wflint.workflow.model import Node, Workflow, at
 from wflint.workflow.parse import is_workflow, parse_workflow
 
 UNFINISHED = ("new", "running", "waiting")

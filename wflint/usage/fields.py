@@ -8,18 +8,6 @@ from wflint.errors import InputError
 MOST_TOKENS = 10**12
 
 
-def at(value: Any, *path: str | int) -> Any:
-    """What lies at the path, or None."""
-    for key in path:
-        if isinstance(value, dict):
-            value = value.get(key)
-        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
-            value = value[key]
-        else:
-            return None
-    return value
-
-
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 

@@ -12,8 +12,9 @@ The dialects differ in what their two main counts include:
 from typing import Any
 
 from wflint.errors import InputError
-from wflint.usage.fields import at, whole
+from wflint.usage.fields import whole
 from wflint.usage.records import Tokens
+from wflint.workflow.model import at
 
 _PROMPT = ("prompt_tokens", "promptTokens", "promptTokenCount", "prompt_eval_count")
 _INPUT = ("input_tokens", "inputTokens")

@@ -4,9 +4,10 @@ import re
 from datetime import datetime
 from typing import Any
 
-from wflint.usage.fields import at, label, whole
+from wflint.usage.fields import label, whole
 from wflint.usage.providers import tokens_of
 from wflint.usage.records import Run, Spend
+from wflint.workflow.model import at
 
 UNNAMED_STEP = "unknown"
 _STAMP = re.compile(r"(?<!\d)(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)(?!\d)")

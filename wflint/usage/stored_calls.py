@@ -8,10 +8,10 @@ from typing import Any
 from wflint.nodes.endpoints import endpoint
 from wflint.nodes.providers import APPS, provider_of
 from wflint.tokens.counting import count
-from wflint.usage.fields import at, label, listed
+from wflint.usage.fields import label, listed
 from wflint.usage.providers import tokens_of, tokens_of_reply
 from wflint.usage.records import Basis, Spend, Tokens
-from wflint.workflow.model import Node
+from wflint.workflow.model import Node, at
 
 _FREE_RESOURCES = ("file", "fileSearch", "conversation")
 _FREE_OPERATIONS = ("list", "update", "deleteAssistant", "classify", "moderate")

@@ -6,6 +6,18 @@ from typing import Any, NamedTuple
 JsonPath = tuple[str | int, ...]
 
 
+def at(value: Any, *path: str | int) -> Any:
+    """What lies at the path, or None."""
+    for key in path:
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            value = value[key]
+        else:
+            return None
+    return value
+
+
 class Node(NamedTuple):
     name: str
     kind: str  # the type without n8n's package: "set", "lc.agent"; community types stay whole
@@ -17,14 +29,7 @@ class Node(NamedTuple):
 
     def get(self, *path: str | int, default: Any = None) -> Any:
         """A parameter as written, expressions and all."""
-        value: Any = self.parameters
-        for key in path:
-            if isinstance(value, dict):
-                value = value.get(key)
-            elif isinstance(value, list) and isinstance(key, int) and key < len(value):
-                value = value[key]
-            else:
-                return default
+        value = at(self.parameters, *path)
         return default if value is None else value
 
     def rows(self, *path: str | int) -> list[dict[str, Any]]:
